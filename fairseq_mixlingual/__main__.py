@@ -1,0 +1,5 @@
+import sys
+
+from fairseq_mixlingual.cli import main
+
+sys.exit(main())

@@ -1,0 +1,36 @@
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+VERSION = re.findall(r'__version__ = "(.+)"', (HERE / "fairseq_mixlingual/__init__.py").read_text())
+
+setup(
+    name="fairseq-mixlingual",
+    version=VERSION[0],
+    description="Cross-lingual summarization by mixed-lingual pre-training, as a fairseq plugin",
+    long_description=(HERE / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="MIT",
+    packages=find_packages(include=["fairseq_mixlingual*"]),
+    package_data={"fairseq_mixlingual": ["py.typed"]},
+    python_requires=">=3.10",
+    install_requires=[
+        # The official release cannot be imported on Python 3.11; the fork cannot run before it.
+        'fairseq==0.12.2; python_version < "3.11"',
+        'fairseq-fixed==0.12.3.1; python_version >= "3.11"',
+        "charset-normalizer>=3",
+        "numpy>=1.24",
+        "pyyaml>=6",
+        "regex",
+        "sacrebleu>=2.3",
+        "sentencepiece>=0.2",
+        "torch>=2.6",
+        "tqdm>=4.60",
+    ],
+    extras_require={
+        "parquet": ["pyarrow>=14"],
+    },
+    entry_points={"console_scripts": ["mixlingual = fairseq_mixlingual.cli:main"]},
+)
