@@ -1,0 +1,78 @@
+"""Runs the real `mixlingual` and `fairseq-*` commands, each in a process of its own.
+
+The processes are forked from one that has imported torch and fairseq, which saves seconds a call.
+It has not imported the plugin, so `--user-dir` does its real work.
+"""
+
+import importlib
+import multiprocessing
+import os
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+USER_DIR = Path(__file__).parents[1] / "fairseq_mixlingual"
+
+_server = multiprocessing.get_context("forkserver")
+_server.set_forkserver_preload(["torch", "torch._dynamo", "fairseq"])
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def error(self):
+        """The message of a command that failed as it should: in one line, with no traceback."""
+        assert self.status != 0, self.out[-2000:]
+        assert "Traceback" not in self.err, self.err
+        (line,) = (line for line in self.err.splitlines() if line.startswith("error: "))
+        assert self.err.endswith(line + "\n"), self.err
+        return line
+
+
+def mixlingual(*args, stdin="", check=True):
+    return _run("fairseq_mixlingual.cli:main", ["mixlingual", *args], stdin, check)
+
+
+def fairseq(command, *args, stdin="", check=True, user_dir=USER_DIR):
+    """`fairseq("train", ...)` is `fairseq-train ... --user-dir DIR`."""
+    plugin = ["--user-dir", user_dir] if user_dir else []
+    argv = [f"fairseq-{command}", *args, *plugin]
+    return _run(f"fairseq_cli.{command}:cli_main", argv, stdin, check)
+
+
+def _run(entry_point, argv, stdin, check):
+    with tempfile.TemporaryDirectory() as folder:
+        streams = [Path(folder, name) for name in ("in", "out", "err")]
+        streams[0].write_bytes(stdin if isinstance(stdin, bytes) else stdin.encode())
+        argv = [str(arg) for arg in argv]
+        process = _server.Process(
+            target=_child, args=(entry_point, argv, streams, os.getcwd(), dict(os.environ))
+        )
+        process.start()
+        process.join()
+        result = Result(process.exitcode, *(path.read_bytes().decode() for path in streams[1:]))
+    assert not check or result.status == 0, f"{argv}\n{result.out[-2000:]}\n{result.err}"
+    return result
+
+
+def _child(entry_point, argv, streams, cwd, environment):
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(environment)
+    multiprocessing.set_start_method(None, force=True)
+    sys.stdin.close()
+    for descriptor, path in enumerate(streams):
+        os.dup2(os.open(path, os.O_RDWR | os.O_CREAT), descriptor)
+    sys.stdin = open(0, encoding="utf-8", closefd=False)  # noqa: SIM115
+    sys.argv = argv
+    module, function = entry_point.split(":")
+    try:
+        sys.exit(getattr(importlib.import_module(module), function)())
+    except Exception:
+        sys.excepthook(*sys.exc_info())  # as the interpreter would
+        sys.exit(1)
