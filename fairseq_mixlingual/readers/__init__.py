@@ -1,0 +1,1 @@
+"""Users' files as text: lines, records with named fields, sentences and scripts."""
