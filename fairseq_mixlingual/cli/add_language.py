@@ -1,0 +1,55 @@
+"""Add a language to a data-bin's vocabulary, and to a checkpoint.
+
+List the language and its corpora in the manifest first, and run `mixlingual prepare` afterwards.
+Every old id, shard and weight stays as it is. docs/adding-a-language.md is the guide.
+"""
+
+import argparse
+import logging
+from pathlib import Path
+
+from fairseq_mixlingual.cli.prepare import add_shared_arguments, positive
+from fairseq_mixlingual.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_shared_arguments(parser)
+    parser.add_argument("--lang", required=True, help="the language to add")
+    parser.add_argument(
+        "--pieces",
+        type=positive,
+        metavar="N",
+        help="pieces to learn for it, those already known included "
+        "(default: as many as each of the first languages had)",
+    )
+    parser.add_argument("--checkpoint", type=Path, metavar="FILE", help="a checkpoint to grow")
+    parser.add_argument("--output", type=Path, metavar="FILE", help="where the grown one goes")
+
+
+def run(args: argparse.Namespace) -> None:
+    from fairseq_mixlingual.prepare.add_language import with_language
+    from fairseq_mixlingual.prepare.folders import locked
+    from fairseq_mixlingual.prepare.manifest import Manifest
+    from fairseq_mixlingual.store.vocabulary import Vocabulary
+
+    if bool(args.checkpoint) != bool(args.output):
+        raise InputError("--checkpoint and --output go together; give both, or neither")
+    if args.checkpoint and not args.checkpoint.is_file():
+        raise InputError(f"{args.checkpoint} is not a file; name a checkpoint")
+    manifest = Manifest.load(args.manifest)
+    Vocabulary.load(args.data_bin)  # before the lock would create a mistyped folder
+    with locked(args.data_bin):
+        vocabulary = with_language(manifest, args.data_bin, args.lang, args.pieces, args.workers)
+        if args.checkpoint:  # first, so that a wrong checkpoint leaves the data-bin as it was
+            from fairseq_mixlingual.checkpoint import extend_checkpoint
+
+            args.output.parent.mkdir(parents=True, exist_ok=True)
+            extend_checkpoint(args.checkpoint, args.output, vocabulary)
+        vocabulary.save(args.data_bin)
+    logger.info(
+        "added %s with %d new pieces, %d in all; now run `mixlingual prepare %s %s`",
+        *(args.lang, len(vocabulary) - vocabulary.sizes[-2], len(vocabulary)),
+        *(args.manifest, args.data_bin),
+    )

@@ -1,0 +1,32 @@
+"""Split text into a data-bin's pieces, as input for the stock fairseq-preprocess.
+
+Writes one line for each input line. shell/binarize.sh runs both commands to add a corpus.
+"""
+
+import argparse
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+from fairseq_mixlingual.atomic import atomic_write
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data_bin", type=Path, help="a folder that `prepare` wrote")
+    parser.add_argument("--lang", required=True, help="the language of the text")
+    parser.add_argument("--input", default="-", metavar="FILE", help="default: standard input")
+    parser.add_argument("--output", default="-", metavar="FILE", help="default: standard output")
+    parser.add_argument("--encoding", metavar="NAME", help="of the input, if it is not Unicode")
+
+
+def run(args: argparse.Namespace) -> None:
+    from fairseq_mixlingual.readers.lines import read_lines
+    from fairseq_mixlingual.store.vocabulary import Vocabulary
+
+    vocabulary = Vocabulary.load(args.data_bin)
+    vocabulary.check_language(args.lang)
+    piped = args.output == "-"
+    with nullcontext(sys.stdout.buffer) if piped else atomic_write(args.output, "wb") as output:
+        for line in read_lines(args.input, args.encoding):
+            ids = vocabulary.encode(line, args.lang).tolist()
+            output.write(" ".join([vocabulary.symbols[i] for i in ids]).encode() + b"\n")

@@ -1,0 +1,32 @@
+"""Growing a vocabulary by one language."""
+
+from pathlib import Path
+
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.prepare.manifest import Manifest
+from fairseq_mixlingual.prepare.pipeline import plan_corpora
+from fairseq_mixlingual.prepare.segmenter import sample_text, train_segmenter
+from fairseq_mixlingual.store.symbols import SPARE_LANGUAGES, language_tag
+from fairseq_mixlingual.store.vocabulary import Vocabulary
+
+
+def with_language(
+    manifest: Manifest, data_bin: Path, lang: str, size: int | None, processes: int | None
+) -> Vocabulary:
+    """The data-bin's vocabulary, followed by pieces from the manifest's training text in `lang`."""
+    old = Vocabulary.load(data_bin)
+    if lang.lower() in map(str.lower, old.languages):
+        raise InputError(
+            f"{data_bin} knows {lang} already; to add corpora in it, list them in "
+            f"{manifest.path} and run `mixlingual prepare`"
+        )
+    if language_tag(len(old.languages)) not in old.symbols:
+        raise InputError(
+            f"{data_bin} has used all {SPARE_LANGUAGES} of its spare language tags; "
+            "prepare a new folder from a manifest with every language"
+        )
+    if lang not in manifest.languages:
+        raise InputError(f"{manifest.path}: add {lang} to `languages`, and its text to `corpora`")
+    sample = sample_text(plan_corpora(manifest, data_bin, processes), [lang])
+    size = size or old.sizes[0] // len(old.segmenters[0].languages)
+    return Vocabulary([*old.segmenters, train_segmenter(sample, [lang], size)])
