@@ -9,9 +9,13 @@ from pathlib import Path
 from typing import IO, Any
 
 import yaml
+from tqdm import tqdm
 
 from fairseq_mixlingual.atomic import atomic_write
 from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.prepare.manifest import LANGUAGE
+
+_GENERATED = "# Written by a script in preprocess/, which replaces this file when it runs again.\n"
 
 
 def argument_parser(description: str | None) -> argparse.ArgumentParser:
@@ -20,6 +24,30 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
+
+
+def language(code: str) -> str:
+    """An argparse type. The code becomes part of file names."""
+    if not LANGUAGE.fullmatch(code):
+        raise argparse.ArgumentTypeError(f"{code!r} is no language code, such as en or zh_TW")
+    return code
+
+
+def simplifier() -> Callable[[str], str]:
+    """A function from traditional to simplified Chinese."""
+    try:
+        from opencc import OpenCC
+    except ImportError:
+        raise InputError("--simplified needs OpenCC; `pip install opencc`") from None
+    return OpenCC("t2s").convert
+
+
+def is_chinese(lang: str) -> bool:
+    return lang.partition("_")[0] == "zh"
+
+
+def report(message: str) -> None:
+    tqdm.write(message, file=sys.stderr)
 
 
 def run(main: Callable[[], None]) -> None:
@@ -56,6 +84,8 @@ class CorpusFolder:
             for file, text in zip(files, row, strict=True):
                 file.write(" ".join(text.split()) + "\n")
             count += 1
+        for file in files:
+            file.flush()  # a full disk must show before any file is replaced
         self.lines.update(dict.fromkeys(names, count))
         return list(names)
 
@@ -73,9 +103,14 @@ def corpus_folder(path: Path, **settings: Any) -> Iterator[CorpusFolder]:
 
     No file appears or changes unless the block ends without an error, and the manifest comes last.
     """
+    if path.is_file():
+        raise InputError(f"{path} is a file; the last argument is the folder to write")
+    manifest_path = path / "corpora.yaml"
+    if manifest_path.exists() and not manifest_path.read_bytes().startswith(_GENERATED.encode()):
+        raise InputError(f"{manifest_path} is not a script's, and would be lost; name a new folder")
     path.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
-        manifest = stack.enter_context(atomic_write(path / "corpora.yaml"))
+        manifest = stack.enter_context(atomic_write(manifest_path))
         folder = CorpusFolder(path, stack)
         yield folder
         for name, count in folder.lines.items():
@@ -83,7 +118,8 @@ def corpus_folder(path: Path, **settings: Any) -> Iterator[CorpusFolder]:
                 raise InputError(f"the input holds no text for {path / name}; check its files")
         langs = [lang for entry in folder.corpora for lang in entry.get("langs") or [entry["lang"]]]
         contents = {"languages": list(dict.fromkeys(langs)), **settings, "corpora": folder.corpora}
+        manifest.write(_GENERATED)
         yaml.safe_dump(contents, manifest, sort_keys=False, default_flow_style=None)
     for name, count in folder.lines.items():
-        print(f"{count:>12,} lines  {path / name}", file=sys.stderr)
-    print(f"wrote {path / 'corpora.yaml'}", file=sys.stderr)
+        report(f"{count:>12,} lines  {path / name}")
+    report(f"wrote {manifest_path}")

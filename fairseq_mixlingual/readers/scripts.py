@@ -48,9 +48,8 @@ def fits_language(text: str, lang: str) -> bool | None:
     None if the language is not in the table or the text has no letters. Other scripts borrow
     Latin names and terms freely, so a Latin word weighs a third of any other against them.
     """
-    scripts = _SCRIPTS.get(regex.split("[_-]", lang)[0].lower())
-    if scripts is None or regex.search("[_-][A-Z][a-z]{3}", lang):  # hi_Latn names its own script
-        scripts = scripts if lang.endswith(("Hans", "Hant")) else None
+    language, *subtags = lang.lower().replace("-", "_").split("_")
+    scripts = "Latin" if "latn" in subtags else _SCRIPTS.get(language)
     initials = "".join(single or first for single, first in _WORD.findall(text))
     if scripts is None or not initials:
         return None

@@ -16,6 +16,7 @@ _END = regex.compile(
     r"""|(?<![.!?])(?P<stop>[.!?]+)[\p{Pe}\p{Pf}\p{Pi}"']*(?: »)?"""
     r"""(?=\s+[\p{Ps}\p{Pi}"'¿¡]* ?[\p{Lu}\p{Lo}])"""
 )
+_LIST_NUMBER = regex.compile(r"\s*\d{1,2}")
 _LAST_WORD = regex.compile(r"(?r)[\w.]*")
 _INITIALS = regex.compile(r"(?:\p{L}{1,2}\.)*\p{L}")
 
@@ -27,9 +28,16 @@ def split_sentences(text: str, lang: str) -> list[str]:
     for paragraph in text.split("\n"):
         start = 0
         for end in _END.finditer(paragraph):
-            if end["stop"] != "." or not _is_abbreviation(paragraph, end.start(), lang):
-                sentences.append(paragraph[start : end.end()].strip())
-                start = end.end()
+            if end["stop"] == "." and (
+                _LIST_NUMBER.fullmatch(paragraph, start, end.start())
+                or _is_abbreviation(paragraph, end.start(), lang)
+            ):
+                continue
+            stop = end.end()
+            if paragraph.startswith('"', stop) and paragraph.count('"', 0, stop) % 2:
+                stop += 1  # a straight quote that closes
+            sentences.append(paragraph[start:stop].strip())
+            start = stop
         sentences.append(paragraph[start:].strip())
     return [sentence for sentence in sentences if sentence]
 
