@@ -26,12 +26,12 @@ def csv_rows(lines: Iterable[str], separator: str) -> Rows:
         start = reader.line_num
 
 
-def tsv_rows(lines: Iterable[str], width: int, has_header: bool) -> Rows:
+def tsv_rows(lines: Iterable[str], width: int, from_spreadsheet: bool) -> Rows:
     """Rows of a TSV file, where a quote may be a spreadsheet's markup or just part of the text.
 
     Quotes are markup if they wrap a whole cell and leave the row with `width` cells. A cell that
-    spans lines may hold no tab, so a stray quote can never swallow the next row. Files without
-    a header are rarely from a spreadsheet: there, quotes that protect nothing are text.
+    spans lines may hold no tab, so a stray quote can never swallow the next row. Unless the
+    file is `from_spreadsheet`, quotes that protect nothing are text.
     """
     lines = iter(lines)
     ahead: deque[str] = deque()  # the current line, and those read in search of a closing quote
@@ -45,7 +45,7 @@ def tsv_rows(lines: Iterable[str], width: int, has_header: bool) -> Rows:
     while (line := ahead[0] if ahead else next(peek(), None)) is not None:
         cells, length = line.split("\t"), 1
         if line.startswith('"') or '\t"' in line:
-            quoted = _unquote(peek(), has_header)
+            quoted = _unquote(peek(), from_spreadsheet)
             if quoted and (len(quoted[0]) == width or len(cells) != width):
                 cells, length = quoted
         for _ in range(length):

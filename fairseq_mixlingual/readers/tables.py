@@ -36,7 +36,8 @@ def read_table(
     body = chain(head[layout.header_line :], lines)
     width = layout.width
     if layout.separator == "\t":
-        rows = tsv_rows(body, width, has_header=layout.header_line > 0)
+        all_quoted = all(line[0] == line[-1] == '"' and '"\t"' in line for line in head if line)
+        rows = tsv_rows(body, width, from_spreadsheet=layout.header_line > 0 or all_quoted)
     else:
         rows = csv_rows(body, layout.separator)
     line = layout.header_line + 1
@@ -86,22 +87,20 @@ def _by_header(
 def _by_number(
     path: str | Path, head: list[str], fields: Sequence[str], separators: str
 ) -> _Layout:
-    """With no header, the separator is the first that cuts all the rows alike."""
+    """With no header, a CSV file's separator is the first that cuts all of its rows alike."""
     columns = [int(field) - 1 for field in fields]
     if min(columns) < 0:
         raise error_at(path, 1, "no column 0; columns are numbered from 1")
     needed = max(columns) + 1
-    separator = separators[0]
-    if separator != "\t":
-        for candidate in separators:
-            widths = {len(cells) for cells in _sample(head, candidate)}
-            if len(widths) == 1 and widths.pop() >= max(needed, 2):
-                separator = candidate
-                break
-    first = next(iter(_sample(head, separator)), [])
-    if separator == "\t":  # the first row may hold a stray quote
-        first = next((cells for cells, _ in tsv_rows(head, 0, False) if "".join(cells).strip()), [])
-    return _Layout(separator, columns, max(needed, len(first)))
+    if separators[0] != "\t":
+        for separator in separators:
+            widths = {len(cells) for cells in _sample(head, separator)}
+            if len(widths) == 1 and max(widths) >= max(needed, 2):
+                return _Layout(separator, columns, max(widths))
+        rows = _sample(head, separators[0])
+    else:
+        rows = [cells for cells, _ in tsv_rows(head, 0, False) if "".join(cells).strip()]
+    return _Layout(separators[0], columns, max(needed, len(rows[0]) if rows else 0))
 
 
 def _sample(lines: list[str], separator: str) -> list[list[str]]:
