@@ -1,5 +1,6 @@
 """Growing a vocabulary by one language."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from fairseq_mixlingual.errors import InputError
@@ -27,6 +28,10 @@ def with_language(
         )
     if lang not in manifest.languages:
         raise InputError(f"{manifest.path}: add {lang} to `languages`, and its text to `corpora`")
+    if old.wordpieces:  # BERT has no rows for new pieces, so the language gets only its tag
+        if size:
+            raise InputError(f"{data_bin} has a BERT's vocabulary, which is fixed; drop --pieces")
+        return Vocabulary([*old.segmenters, replace(old.wordpieces, languages=(lang,))])
     sample = sample_text(plan_corpora(manifest, data_bin, processes), [lang])
     size = size or old.sizes[0] // len(old.segmenters[0].languages)
     return Vocabulary([*old.segmenters, train_segmenter(sample, [lang], size)])

@@ -4,7 +4,9 @@ No piece spans a space, so a text's ids are those of its words in a row. Most wo
 looking one up is far quicker than splitting it again.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,34 +25,27 @@ def id_type(vocabulary: Vocabulary) -> np.dtype:
     return np.dtype("<u2" if len(vocabulary) < 65500 else "<u4")
 
 
-class _Words(dict[str, bytes]):
-    """The ids of any word of a language, as bytes."""
-
-    def __init__(self, vocabulary: Vocabulary, lang: str) -> None:
-        self.vocabulary, self.lang, self.type = vocabulary, lang, id_type(vocabulary)
-
-    def __missing__(self, word: str) -> bytes:
-        ids = self.vocabulary.encode(word, self.lang).astype(self.type).tobytes()
-        if len(word) <= LONGEST_WORD:
-            self[word] = ids
-        return ids
-
-
 class Encoder:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self.type = id_type(vocabulary)
-        self.words = {lang: _Words(vocabulary, lang) for lang in vocabulary.languages}
+        self.cache: dict[str, dict[str, bytes]] = defaultdict(dict)  # language, word -> ids
 
     def __reduce__(self) -> tuple[type["Encoder"], tuple[Vocabulary]]:
+        """A worker process starts with an empty cache."""
         return Encoder, (self.vocabulary,)
 
     def encode(self, texts: Sequence[str], lang: str) -> Encoded:
-        if sum(map(len, self.words.values())) > CACHE_WORDS:
-            for words in self.words.values():
-                words.clear()
-        look_up = self.words[lang].__getitem__
-        items = [b"".join(map(look_up, text.split())) for text in texts]
+        if sum(map(len, self.cache.values())) > CACHE_WORDS:
+            self.cache.clear()
+        known = self.cache[lang]
+        split = [text.split() for text in texts]
+        new = list(set(chain.from_iterable(split)).difference(known))
+        known.update(zip(new, self._encode_words(new, lang), strict=True))
+        items = [b"".join(map(known.__getitem__, words)) for words in split]
+        for word in new:
+            if len(word) > LONGEST_WORD:
+                del known[word]
         sizes = np.fromiter(map(len, items), np.int32, len(items)) // self.type.itemsize + 1
         eos = np.array(self.vocabulary.eos, self.type).tobytes()
         return eos.join([*items, b""]), sizes
@@ -60,3 +55,9 @@ class Encoder:
     ) -> tuple[str, list[Encoded]]:
         """Each side of a batch of rows, and the split that they are for."""
         return split, [self.encode([row[n] for row in rows], lang) for n, lang in enumerate(langs)]
+
+    def _encode_words(self, words: list[str], lang: str) -> list[bytes]:
+        ids, sizes = self.vocabulary.encode_batch(words, lang)
+        data = ids.astype(self.type).tobytes()
+        bounds = np.cumsum([0, *sizes]) * self.type.itemsize
+        return [data[start:end] for start, end in pairwise(bounds.tolist())]

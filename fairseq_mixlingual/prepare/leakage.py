@@ -1,7 +1,6 @@
 """Which training rows would give away a valid or test item. docs/data.md explains the rules."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,32 +30,22 @@ def among(keys: Keys, wanted: Keys) -> Mask:
     return found
 
 
+def rows_with(keys: Keys, wanted: Keys) -> Mask:
+    """The rows that have a wanted text on either side."""
+    return np.logical_or.reduce(among(keys, wanted), axis=1)
+
+
+def generic_summaries(held_out: Keys, summary_corpora: Iterable[Keys]) -> Keys:
+    """The held-out texts that one corpus gives as the summary of many different articles."""
+    pairs = (np.unique(keys[among(keys[:, 1], held_out)], axis=0) for keys in summary_corpora)
+    return union(_common(distinct[:, 1]) for distinct in pairs)
+
+
+def stock_phrases(held_out: Keys, corpora: Iterable[Keys]) -> Keys:
+    """The held-out texts that one corpus repeats many times."""
+    return union(_common(keys[among(keys, held_out)]) for keys in corpora)
+
+
 def _common(keys: Keys) -> Keys:
     distinct, counts = np.unique(keys, return_counts=True)
     return distinct[counts > COMMON]
-
-
-@dataclass(frozen=True)
-class HeldOut:
-    """The keys of the texts that training must not see."""
-
-    given: Keys  # from the manifest's valid and test files
-    drawn: Keys  # from the valid sets that were drawn from training text
-    generic: Keys  # held-out texts that stay, since they summarize many different articles
-
-    @classmethod
-    def gather(
-        cls, given: list[Keys], drawn: list[Keys], training: list[Keys], summaries: list[Keys]
-    ) -> "HeldOut":
-        """Each array has shape (rows, sides). `summaries` are the `training` ones of that kind."""
-        given_keys, drawn_keys = union(given), union(drawn)
-        every = union([given_keys, drawn_keys])
-        pairs = (np.unique(keys[among(keys[:, 1], every)], axis=0) for keys in summaries)
-        generic = union(_common(distinct[:, 1]) for distinct in pairs)
-        # The draw was ours, not the user's, so it must not cost them all copies of a stock phrase.
-        stock = union(_common(keys[among(keys, drawn_keys)]) for keys in training)
-        return cls(
-            np.setdiff1d(given_keys, generic),
-            np.setdiff1d(drawn_keys, union([generic, stock])),
-            np.intersect1d(generic, given_keys),
-        )

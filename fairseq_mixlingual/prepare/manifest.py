@@ -44,12 +44,13 @@ class Manifest:
     path: Path
     languages: list[str]
     vocab_size: int | None
+    vocabulary: str | None  # a BERT's folder or Hugging Face name
     entries: list[Entry]
 
     @classmethod
     def load(cls, path: Path) -> "Manifest":
         where = str(path)
-        top = _mapping(_parse(path), where, ["languages", "corpora"], ["vocab_size"])
+        top = _mapping(_parse(path), where, ["languages", "corpora"], ["vocab_size", "vocabulary"])
         languages = _strings(top, "languages", where)
         for lang in languages:
             if not LANGUAGE.fullmatch(lang):
@@ -65,7 +66,10 @@ class Manifest:
         for item in top["corpora"]:
             entries.append(_entry(item, path, languages, entries))
         size = _positive(top, "vocab_size", int, where) if "vocab_size" in top else None
-        return cls(path, languages, size, entries)
+        bert = _string(top, "vocabulary", where)
+        if bert and size:
+            raise InputError(f"{path}: a BERT's `vocabulary` has its own size; remove `vocab_size`")
+        return cls(path, languages, size, bert and _model_name(bert, path), entries)
 
 
 class _Mapping(dict[str, Any]):
@@ -138,6 +142,12 @@ def _entry(item: Any, path: Path, languages: list[str], earlier: list[Entry]) ->
         raise InputError(f"{where}: another corpus is called {name!r}; choose another `name`")
     weight = _positive(item, "weight", float, where) if "weight" in item else 1.0
     return Entry(kind, tuple(langs), name, weight, sources)
+
+
+def _model_name(name: str, manifest: Path) -> str:
+    """A folder is relative to the manifest, whatever the working directory holds."""
+    folder = manifest.parent / os.path.expanduser(name)
+    return str(folder.absolute()) if folder.exists() or os.path.exists(name) else name
 
 
 def _default_name(pattern: str, taken: set[str]) -> str:

@@ -12,20 +12,32 @@ from fairseq_mixlingual.prepare.plan import Plan, make_plans
 from fairseq_mixlingual.prepare.scan import scan_all
 from fairseq_mixlingual.prepare.segmenter import sample_text, train_segmenter
 from fairseq_mixlingual.prepare.workers import Workers
-from fairseq_mixlingual.prepare.writer import write_corpus, write_record
+from fairseq_mixlingual.prepare.writer import set_weight, write_corpus
+from fairseq_mixlingual.store.bert_vocabulary import BertVocabulary
+from fairseq_mixlingual.store.corpus import Corpus
+from fairseq_mixlingual.store.hub import unilm_extra
 from fairseq_mixlingual.store.symbols import control_symbols
 from fairseq_mixlingual.store.vocabulary import Vocabulary
+from fairseq_mixlingual.store.wordpieces import WordPieces
 
 logger = logging.getLogger(__name__)
 
 DEFAULT_VOCAB_SIZE = 33_000
+UNKNOWN_SHARE = 0.02
+NOTES = {
+    "empty": "empty pairs dropped",
+    "leaks": "leaks of valid or test text removed",
+    "leaks kept": "leaks of valid or test text kept",
+    "generic": "kept although a generic summary matches valid or test",
+    "copies": "copies of drawn valid text removed",
+}
 
 
 def prepare(
     manifest: Manifest, data_bin: Path, processes: int | None, keep_leaks: bool = False
 ) -> None:
     with folders.locked(data_bin):
-        vocabulary = _kept_vocabulary(manifest, data_bin)
+        vocabulary = _kept_vocabulary(manifest, data_bin) or _bert_vocabulary(manifest)
         wanted = [entry.within(data_bin) for entry in manifest.entries]
         others = [corpus for corpus in folders.corpora_in(data_bin) if corpus not in wanted]
         obsolete = [corpus for corpus in others if folders.is_ours(corpus)]
@@ -35,24 +47,30 @@ def prepare(
         plans = plan_corpora(manifest, data_bin, processes, keep_leaks)
         if vocabulary is None:
             vocabulary = _new_vocabulary(manifest, plans)
-        vocabulary.save(data_bin)
+        _save(vocabulary, data_bin)
 
         staging, staged = data_bin / folders.WORK / "staged", []
         with Workers(Encoder(vocabulary).encode_rows, processes) as workers:
             for plan, corpus in zip(plans, wanted, strict=True):
-                state = "up to date"
-                if not folders.is_current(corpus, plan, vocabulary):
-                    state, corpus = "finished by an earlier run", plan.entry.within(staging)
-                    staged.append(corpus)
-                    if not folders.is_current(corpus, plan, vocabulary):
-                        state, corpus = "encoded", plan.entry.within(staging)
-                        folders.begin(corpus)
-                        write_corpus(plan, corpus, vocabulary, workers)
-                if corpus.record and corpus.record.get("weight") != plan.entry.weight:
-                    write_record(corpus, {**corpus.record, "weight": plan.entry.weight})
-                logger.info("%s: %s; %s", corpus, state, _describe(plan, keep_leaks))
+                draft = plan.entry.within(staging)
+                if folders.is_current(corpus, plan, vocabulary):
+                    state = "up to date"
+                    set_weight(corpus, plan.entry.weight)
+                elif folders.is_current(draft, plan, vocabulary):
+                    state = "finished by an earlier run"
+                    set_weight(draft, plan.entry.weight)
+                    staged.append(draft)
+                else:
+                    state = "encoded"
+                    folders.begin(draft)
+                    write_corpus(plan, draft, vocabulary, workers)
+                    staged.append(draft)
+                logger.info("%s: %s; %s", corpus, state, _describe(plan))
         folders.publish(data_bin, staged, obsolete)
         shutil.rmtree(staging, ignore_errors=True)
+        if vocabulary.wordpieces:
+            for plan, corpus in zip(plans, wanted, strict=True):
+                _warn_of_unknown_words(corpus, plan, vocabulary)
 
     for corpus in others:
         if corpus in obsolete:
@@ -76,6 +94,16 @@ def _kept_vocabulary(manifest: Manifest, data_bin: Path) -> Vocabulary | None:
             raise InputError(f"{data_bin} has a dict.txt that is not ours; prepare another folder")
         return None
     vocabulary = Vocabulary.load(data_bin)
+    if manifest.vocabulary and not vocabulary.matches_bert(manifest.vocabulary):
+        raise InputError(
+            f"{manifest.path} asks for the vocabulary of {manifest.vocabulary}, but {data_bin} "
+            "keeps the one that it has; prepare a new folder"
+        )
+    if manifest.vocab_size and vocabulary.wordpieces:
+        raise InputError(
+            f"{manifest.path} sets `vocab_size`, but {data_bin} keeps the BERT vocabulary that "
+            "it has; name that BERT under `vocabulary`, or prepare a new folder"
+        )
     if manifest.vocab_size not in (None, *vocabulary.sizes):
         raise InputError(
             f"{manifest.path} asks for {manifest.vocab_size} pieces, but {data_bin} keeps the "
@@ -91,6 +119,13 @@ def _kept_vocabulary(manifest: Manifest, data_bin: Path) -> Vocabulary | None:
     return vocabulary
 
 
+def _bert_vocabulary(manifest: Manifest) -> Vocabulary | None:
+    if not manifest.vocabulary:
+        return None
+    unilm_extra("tokenizers")  # now, rather than after all the text has been read
+    return Vocabulary([WordPieces.of(BertVocabulary.read(manifest.vocabulary), manifest.languages)])
+
+
 def _new_vocabulary(manifest: Manifest, plans: list[Plan]) -> Vocabulary:
     languages, size = manifest.languages, manifest.vocab_size or DEFAULT_VOCAB_SIZE
     sample = sample_text(plans, languages)
@@ -104,14 +139,33 @@ def _new_vocabulary(manifest: Manifest, plans: list[Plan]) -> Vocabulary:
     return Vocabulary([segmenter])
 
 
-def _describe(plan: Plan, keep_leaks: bool) -> str:
-    counts = plan.counts
-    parts = [", ".join(f"{counts[split]:,} {split}" for split in SPLITS if split in counts)]
-    notes = {
-        "drawn": "held out from train as valid",
-        "empty": "empty pairs dropped",
-        "leaks": f"leaks of valid or test text {'kept' if keep_leaks else 'removed'}",
-        "generic": "kept that share only a generic summary with valid or test",
-    }
-    parts += [f"{counts[key]:,} {note}" for key, note in notes.items() if counts.get(key)]
-    return "; ".join(parts)
+def _save(vocabulary: Vocabulary, data_bin: Path) -> None:
+    """Files that are right already keep their dates, for the sake of make and rsync."""
+    vocabulary.save(data_bin / folders.WORK)
+    for name in ("dict.txt", "vocabulary.json"):
+        fresh, present = data_bin / folders.WORK / name, data_bin / name
+        if not present.exists() or present.read_bytes() != fresh.read_bytes():
+            fresh.replace(present)
+        fresh.unlink(missing_ok=True)
+
+
+def _warn_of_unknown_words(corpus: Corpus, plan: Plan, vocabulary: Vocabulary) -> None:
+    for split in plan.scans:
+        for lang, shard in zip(corpus.langs, corpus.open(split), strict=True):
+            sample = shard.ids[:: 1 + len(shard.ids) // 1_000_000]
+            pieces = max(1, (sample != vocabulary.eos).sum())
+            if (share := (sample == vocabulary.unk).sum() / pieces) > UNKNOWN_SHARE:
+                logger.warning(
+                    f"warning: {corpus}, {split}: {share:.0%} of its {lang} tokens are unknown to "
+                    "this BERT, and are lost; choose a `vocabulary` that covers the language"
+                )
+
+
+def _describe(plan: Plan) -> str:
+    splits = (
+        f"{plan.counts[split]:,} {split}" + ("" if split in plan.scans else " (drawn from train)")
+        for split in SPLITS
+        if split in plan.rows
+    )
+    notes = (f"{note}: {plan.counts[key]:,}" for key, note in NOTES.items() if plan.counts.get(key))
+    return "; ".join([", ".join(splits), *notes])

@@ -9,8 +9,14 @@ from itertools import compress
 import numpy as np
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.prepare.keys import BLANK
-from fairseq_mixlingual.prepare.leakage import HeldOut, Mask, among
+from fairseq_mixlingual.prepare.keys import BLANK, Keys
+from fairseq_mixlingual.prepare.leakage import (
+    Mask,
+    generic_summaries,
+    rows_with,
+    stock_phrases,
+    union,
+)
 from fairseq_mixlingual.prepare.manifest import Entry
 from fairseq_mixlingual.prepare.progress import progress
 from fairseq_mixlingual.prepare.scan import Scan
@@ -32,6 +38,10 @@ class Plan:
         """The split of the manifest that a split's rows come from."""
         return split if split in self.scans else "train"
 
+    def keys(self, split: str) -> Keys:
+        """The keys of all rows that a split's mask chooses from."""
+        return self.scans[self.origin(split)].keys
+
     @property
     def fingerprint(self) -> str:
         """Equal for two plans that give the same shards."""
@@ -43,7 +53,7 @@ class Plan:
 
     def read(self, origin: str, splits: list[str], action: str) -> Iterator[tuple[str, list[Row]]]:
         """Read a source again, and deal its rows out to `splits`, a batch at a time."""
-        start, total = 0, len(self.scans[origin].keys)
+        start, total = 0, len(self.keys(origin))
         with progress(f"{action} {self.entry}", total) as bar:
             for _, batch in self.entry.sources[origin].batches():
                 for split in splits:
@@ -57,69 +67,45 @@ class Plan:
 
 
 def make_plans(scans: dict[Entry, dict[str, Scan]], keep_leaks: bool) -> list[Plan]:
-    plans = [_divide(entry, scanned) for entry, scanned in scans.items()]
-    trained = [(plan, plan.scans["train"].keys) for plan in plans if "train" in plan.scans]
-    held_out = HeldOut.gather(
-        given=[scan.keys for p in plans for split, scan in p.scans.items() if split != "train"],
-        drawn=[keys[plan.rows["valid"]] for plan, keys in trained if "drawn" in plan.counts],
-        training=[keys for _, keys in trained],
-        summaries=[keys for plan, keys in trained if plan.entry.kind == "summaries"],
-    )
-    for plan, _ in trained:
-        _remove_leaks(plan, held_out, keep_leaks)
+    plans = [
+        Plan(entry, scanned, {split: np.ones(len(s.keys), bool) for split, s in scanned.items()})
+        for entry, scanned in scans.items()
+    ]
+    trained = [plan for plan in plans if "train" in plan.scans]
+    given = union(p.keys(split) for p in plans for split in p.scans if split != "train")
+    summaries = (plan.keys("train") for plan in trained if plan.entry.kind == "summaries")
+    generic = generic_summaries(given, summaries)
+    for plan in trained:
+        _drop_empty(plan)
+        _drop_leaks(plan, np.setdiff1d(given, generic), generic, keep_leaks)
+
+    needy = [p for p in trained if "valid" not in p.rows and p.rows["train"].sum() > 1]
+    for plan in needy:
+        _draw_valid(plan)
+    if not keep_leaks:
+        _drop_copies(trained, union(plan.keys("valid")[plan.rows["valid"]] for plan in needy))
+
     for plan in plans:
         for split, rows in plan.rows.items():
-            keys = plan.scans[plan.origin(split)].keys
-            if plan.entry.kind == "monolingual":
-                plan.counts[split] = int((rows & (keys[:, 0] != BLANK)).sum())
-                if plan.origin(split) == "train":
-                    _mark_documents(rows, keys[:, 0] == BLANK)
-            else:
-                plan.counts[split] = int(rows.sum())
+            plan.counts[split] = int(rows.sum())
+            if plan.entry.kind == "monolingual" and plan.origin(split) == "train":
+                _mark_documents(rows, blank=plan.keys(split)[:, 0] == BLANK)
     return plans
 
 
-def _divide(entry: Entry, scans: dict[str, Scan]) -> Plan:
-    """Take every valid and test row, and the whole training rows. Draw a valid set if need be."""
-    plan = Plan(entry, scans, {split: np.ones(len(s.keys), bool) for split, s in scans.items()})
-    if "train" not in scans:
-        return plan
-    whole = plan.rows["train"] = (scans["train"].keys != BLANK).all(axis=1)
+def _drop_empty(plan: Plan) -> None:
+    whole = plan.rows["train"] = np.logical_and.reduce(plan.keys("train") != BLANK, axis=1)
     if not whole.any():
-        raise InputError(f"{entry}: every training pair has an empty side; check its files")
-    if entry.kind != "monolingual":
+        raise InputError(f"{plan.entry}: every training pair has an empty side; check its files")
+    if plan.entry.kind != "monolingual":
         plan.counts["empty"] = int((~whole).sum())
-    if "valid" not in scans and whole.sum() > 1:
-        valid = plan.rows["valid"] = _draw(whole, by_document=entry.kind == "monolingual")
-        plan.rows["train"] = whole & ~valid
-        plan.counts["drawn"] = int(valid.sum())
-    return plan
 
 
-def _draw(whole: Mask, by_document: bool) -> Mask:
-    """A small, seeded valid set: whole documents where some are short enough, else single rows."""
-    total = int(whole.sum())
-    wanted = min(VALID_LIMIT, max(1, int(total * VALID_SHARE)))
-    rng, drawn = random.Random(SEED), np.zeros_like(whole)
-    if by_document:
-        starts, ends = np.flatnonzero(np.diff(whole, prepend=False, append=False)).reshape(-1, 2).T
-        short = np.flatnonzero(ends - starts <= max(wanted, min(total // 2, SHORT_DOCUMENT)))
-        for number in short[rng.sample(range(len(short)), min(len(short), wanted))]:
-            drawn[starts[number] : ends[number]] = True
-            if (wanted := wanted - (ends[number] - starts[number])) <= 0:
-                break
-    if not drawn.any():
-        drawn[np.flatnonzero(whole)[rng.sample(range(total), wanted)]] = True
-    return drawn
-
-
-def _remove_leaks(plan: Plan, held_out: HeldOut, keep_leaks: bool) -> None:
-    keys, train = plan.scans["train"].keys, plan.rows["train"]
-    clean = train & ~among(keys, held_out.given).any(axis=1)
-    cleaner = clean & ~among(keys, held_out.drawn).any(axis=1)
-    clean = cleaner if cleaner.any() else clean  # our own draw must not empty a tiny corpus
-    plan.counts["leaks"] = int(train.sum() - clean.sum())
-    plan.counts["generic"] = int((clean & among(keys, held_out.generic).any(axis=1)).sum())
+def _drop_leaks(plan: Plan, held_out: Keys, generic: Keys, keep_leaks: bool) -> None:
+    keys, train = plan.keys("train"), plan.rows["train"]
+    clean = train & ~rows_with(keys, held_out)
+    plan.counts["leaks kept" if keep_leaks else "leaks"] = int(train.sum() - clean.sum())
+    plan.counts["generic"] = int((clean & rows_with(keys, generic)).sum())
     if keep_leaks:
         return
     if not clean.any():
@@ -128,6 +114,36 @@ def _remove_leaks(plan: Plan, held_out: HeldOut, keep_leaks: bool) -> None:
             "check the files, or pass --keep-leaks"
         )
     plan.rows["train"] = clean
+
+
+def _draw_valid(plan: Plan) -> None:
+    """A small, seeded valid set: whole documents where some are short enough, else single rows."""
+    train = plan.rows["train"]
+    total = int(train.sum())
+    wanted = min(VALID_LIMIT, max(1, int(total * VALID_SHARE)))
+    rng, valid = random.Random(SEED), np.zeros_like(train)
+    if plan.entry.kind == "monolingual":
+        edges = np.diff(plan.keys("train")[:, 0] != BLANK, prepend=False, append=False)
+        starts, ends = np.flatnonzero(edges).reshape(-1, 2).T
+        short = np.flatnonzero(ends - starts <= max(wanted, min(total // 2, SHORT_DOCUMENT)))
+        chosen = short[rng.sample(range(len(short)), min(len(short), wanted))]
+        enough = np.cumsum(ends[chosen] - starts[chosen]).searchsorted(wanted) + 1
+        for number in chosen[:enough]:
+            valid[starts[number] : ends[number]] = True
+        valid &= train
+    if not valid.any():
+        valid[np.flatnonzero(train)[rng.sample(range(total), wanted)]] = True
+    plan.rows.update(train=train & ~valid, valid=valid)
+
+
+def _drop_copies(plans: list[Plan], drawn: Keys) -> None:
+    """The draw was not the user's choice, so it never costs a stock phrase or a whole corpus."""
+    drawn = np.setdiff1d(drawn, stock_phrases(drawn, (plan.keys("train") for plan in plans)))
+    for plan in plans:
+        train = plan.rows["train"]
+        clean = train & ~rows_with(plan.keys("train"), drawn)
+        if clean.any():
+            plan.rows["train"], plan.counts["copies"] = clean, int(train.sum() - clean.sum())
 
 
 def _mark_documents(rows: Mask, blank: Mask) -> None:

@@ -10,8 +10,9 @@ from sentencepiece import SentencePieceTrainer
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.prepare.plan import SEED, Plan
+from fairseq_mixlingual.store.segmenters import WORD_START, SentencePieces
 from fairseq_mixlingual.store.symbols import FAIRSEQ_SPECIALS
-from fairseq_mixlingual.store.vocabulary import WORD_START, Segmenter, normalize
+from fairseq_mixlingual.store.vocabulary import normalize
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +53,7 @@ def _sample(plan: Plan, rates: dict[str, float], rng: np.random.Generator) -> It
 
 def train_segmenter(
     sample: list[str], languages: Sequence[str], size: int, controls: Sequence[str] = ()
-) -> Segmenter:
+) -> SentencePieces:
     """A BPE model of `size` pieces. It has fewer if the text runs out, more if its letters do."""
     logger.info("learning %s pieces for %s", f"{size:,}", ", ".join(languages))
     fixed = len(FAIRSEQ_SPECIALS) + len(controls) + 256
@@ -63,7 +64,7 @@ def train_segmenter(
         if not needed:
             raise InputError(f"SentencePiece cannot learn from this text: {error}") from None
         model = _train(sample, int(needed[1]), controls)
-    return Segmenter(tuple(languages), model)
+    return SentencePieces(tuple(languages), model)
 
 
 def _train(sample: list[str], size: int, controls: Sequence[str]) -> bytes:
@@ -80,6 +81,7 @@ def _train(sample: list[str], size: int, controls: Sequence[str]) -> bytes:
         unk_id=3,
         control_symbols=list(controls),
         normalization_rule_name="identity",
+        required_chars=WORD_START,  # however rare spaces are, since its bytes mean a typed one
         byte_fallback=True,
         split_digits=True,
         num_threads=1,  # the model records it, so any other choice would vary the hash

@@ -19,7 +19,7 @@ Row = tuple[str, ...]  # one text for each side
 Files = tuple[Path, ...]  # one file that holds every side, or a file for each side
 
 WILDCARD = re.compile(r"(\*\*/|\*+|\?|\[[^/]+?\])")
-BATCH_SIZE = 500_000  # characters: enough to be worth sending to another process
+BATCH_SIZE = 100_000  # characters: worth sending to another process, yet fits a core's cache
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,10 @@ class Source:
     fields: tuple[str, ...] = ()
     format: str | None = None
     encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        for files in self.files:
+            self._read(files)  # reads nothing yet, but checks that format and fields agree
 
     @cached_property
     def fingerprint(self) -> str:

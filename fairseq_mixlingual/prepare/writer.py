@@ -59,7 +59,7 @@ def write_corpus(
             for split, sides in workers.map(tasks):
                 for append, encoded in zip(shards[split], sides, strict=True):
                     append(encoded)
-    write_record(
+    _write_record(
         corpus,
         {
             "format": FORMAT,
@@ -73,6 +73,11 @@ def write_corpus(
     )
 
 
-def write_record(corpus: Corpus, record: dict[str, object]) -> None:
+def set_weight(corpus: Corpus, weight: float) -> None:
+    if corpus.record and corpus.record.get("weight") != weight:
+        _write_record(corpus, {**corpus.record, "weight": weight})
+
+
+def _write_record(corpus: Corpus, record: dict[str, object]) -> None:
     with atomic_write(corpus.folder / RECORD) as file:
         print(json.dumps(record, indent=1), file=file)

@@ -54,6 +54,7 @@ def _check_dictionary(path: Path, vocabulary: Vocabulary) -> None:
 def _check_ids(shard: Shard, lang: str, vocabulary: Vocabulary) -> None:
     """Every item must be pieces of text in `lang`, then one end symbol."""
     is_text = np.append(vocabulary.is_text[: vocabulary.output_size(lang)], False)
+    is_text[vocabulary.unk] = vocabulary.wordpieces is not None  # BERT cannot spell every word
     position = 0
     for first in range(0, len(shard), ITEMS_AT_ONCE):
         sizes = shard.sizes[first : first + ITEMS_AT_ONCE]

@@ -4,43 +4,30 @@ import base64
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sentencepiece import SentencePieceProcessor
 
 from fairseq_mixlingual.atomic import atomic_write
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.store import FORMAT, check_format, symbols
+from fairseq_mixlingual.store.bert_vocabulary import BertVocabulary
+from fairseq_mixlingual.store.segmenters import WORD_START as WORD_START
+from fairseq_mixlingual.store.segmenters import Segmenter, SentencePieces
+from fairseq_mixlingual.store.wordpieces import WordPieces
 
 Tokens = NDArray[np.int64]
 
-WORD_START = "\u2581"  # how SentencePiece writes a space
+SEGMENTERS = {each.type: each for each in (SentencePieces, WordPieces)}
 
 
 def normalize(text: str) -> str:
     """Turn each run of white space into one space. Nothing else about a text is changed."""
     return " ".join(text.split())
-
-
-@dataclass(frozen=True)
-class Segmenter:
-    """A serialized SentencePiece model, and the languages that it splits."""
-
-    languages: tuple[str, ...]
-    model: bytes
-
-    @cached_property
-    def processor(self) -> SentencePieceProcessor:
-        return SentencePieceProcessor(model_proto=self.model)
-
-    @cached_property
-    def pieces(self) -> list[str]:
-        return self.processor.id_to_piece(list(range(len(self.processor))))
 
 
 class Vocabulary:
@@ -104,21 +91,37 @@ class Vocabulary:
         """For each id, whether it spells text rather than being a control symbol."""
         return np.array([bool(spelling) for spelling in self._spellings])
 
+    @property
+    def wordpieces(self) -> WordPieces | None:
+        """The segmenter of a vocabulary that was taken from a BERT."""
+        first = self.segmenters[0]
+        return first if isinstance(first, WordPieces) else None
+
+    def matches_bert(self, model: str | Path) -> bool:
+        """Whether this has the tokens and casing of a BERT (a folder or a Hugging Face name)."""
+        return self.wordpieces is not None and self.wordpieces.bert == BertVocabulary.read(model)
+
+    @property
+    def bert_rows(self) -> Tokens:
+        """For each id, its row in the BERT that it came from, or -1 if it has none."""
+        rows = self.wordpieces.rows if self.wordpieces else {}
+        return np.array([rows.get(symbol, -1) for symbol in self.symbols])
+
     def encode(self, text: str, lang: str) -> Tokens:
         """The ids of a text, without an end symbol."""
+        return self.encode_batch([text], lang)[0]
+
+    def encode_batch(self, texts: Sequence[str], lang: str) -> tuple[Tokens, list[int]]:
+        """The ids of several texts, end to end, and how many ids each text has."""
         number = self._segmenter_of(lang)
-        # SentencePiece would read a typed U+2581 as a space. A normalized text has no line feed,
-        # so one can stand in for it, and be swapped for its bytes afterwards.
-        text = normalize(text).replace(WORD_START, "\n")
-        ids = self._shared_ids[number][self.segmenters[number].processor.encode(text)]
-        if "\n" not in text:
-            return ids
-        swap = {self.index("<0x0A>"): [self.index(f"<0x{b:02X}>") for b in WORD_START.encode()]}
-        return np.array([new for old in ids.tolist() for new in swap.get(old, [old])])
+        own = self.segmenters[number].encode(list(map(normalize, texts)))
+        ids = np.fromiter(chain.from_iterable(own), np.int64)
+        return self._shared_ids[number][ids], list(map(len, own))
 
     def decode(self, ids: Iterable[int]) -> str:
-        """One line of clean text. Control symbols and stray bytes are left out."""
-        return normalize(b"".join(self._spellings[i] for i in ids).decode(errors="ignore"))
+        """One line of clean text. Control symbols, <unk> and stray bytes are left out."""
+        spelt = b"".join(self._spellings[i] for i in ids)
+        return self.segmenters[0].finish(spelt.decode(errors="ignore").split())
 
     def render(self, ids: Iterable[int]) -> str:
         """Like `decode`, with control symbols spelt out for a person to read."""
@@ -134,7 +137,7 @@ class Vocabulary:
             "ancestors": self.lineage[:-1],
             "segmenters": [
                 {
-                    "type": "sentencepiece",
+                    "type": segmenter.type,
                     "languages": list(segmenter.languages),
                     "model": base64.b64encode(segmenter.model).decode(),
                 }
@@ -147,15 +150,10 @@ class Vocabulary:
         damaged = InputError(f"{where}: the vocabulary is damaged; restore the file from a copy")
         try:
             check_format(stored["format"], where)
-            vocabulary = cls(
-                [
-                    Segmenter(tuple(entry["languages"]), base64.b64decode(entry["model"]))
-                    for entry in stored["segmenters"]
-                ]
-            )
+            vocabulary = cls([_segmenter(entry) for entry in stored["segmenters"]])
         except InputError:
             raise
-        except (KeyError, RuntimeError, TypeError, ValueError):
+        except (AttributeError, KeyError, RuntimeError, TypeError, ValueError):
             raise damaged from None
         if vocabulary.hash != stored.get("hash"):
             raise damaged
@@ -189,10 +187,10 @@ class Vocabulary:
         """The UTF-8 bytes of each id, empty for a control symbol."""
         spellings = [b""] * len(self)
         for segmenter, shared_ids in zip(self.segmenters, self._shared_ids, strict=True):
-            processor = segmenter.processor
-            for own, piece in enumerate(segmenter.pieces):
-                if processor.is_byte(own):
-                    spellings[shared_ids[own]] = bytes.fromhex(piece[3:-1])  # <0xE9>
-                elif not (processor.is_control(own) or processor.is_unknown(own)):
-                    spellings[shared_ids[own]] = piece.replace(WORD_START, " ").encode()
+            for index, spelling in zip(shared_ids.tolist(), segmenter.spellings(), strict=True):
+                spellings[index] = spelling
         return spellings
+
+
+def _segmenter(entry: Mapping[str, Any]) -> Segmenter:
+    return SEGMENTERS[entry["type"]](tuple(entry["languages"]), base64.b64decode(entry["model"]))
