@@ -1,0 +1,1 @@
+"""What a summarizer has to beat: extracts, a constant, and pipelines with translation."""

@@ -1,0 +1,190 @@
+"""Write the output of a baseline, one line for each article.
+
+Score it with `mixlingual score`. Each baseline has its own --help.
+"""
+
+import argparse
+import logging
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from fairseq_mixlingual.cli._line_files import check_distinct, writing_lines
+from fairseq_mixlingual.errors import InputError
+
+if TYPE_CHECKING:
+    from fairseq_mixlingual.baselines.translators import Translator
+
+logger = logging.getLogger(__name__)
+
+Baseline = Callable[[argparse.Namespace, list[str]], list[str]]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    baselines = parser.add_subparsers(title="baselines", metavar="BASELINE", required=True)
+
+    def baseline(name: str, function: Baseline, *languages: str) -> argparse.ArgumentParser:
+        about = function.__doc__
+        each = baselines.add_parser(name, help=about, description=about, allow_abbrev=False)
+        each.set_defaults(baseline=function, train_ref=None, tune_on=[], checkpoint=None)
+        for flag in languages:
+            each.add_argument(flag, required=True, metavar="LANG", help="such as en or zh")
+        each.add_argument("--input", default="-", metavar="FILE", help="default: standard input")
+        each.add_argument("--output", default="-", metavar="FILE", help="default: standard output")
+        each.add_argument("--encoding", metavar="NAME", help="of all input, if it is not Unicode")
+        return each
+
+    constant = baseline("constant", _constant, "--lang")
+    constant.add_argument("--train-ref", required=True, metavar="FILE", help="training summaries")
+    constant.add_argument("--any-words", action="store_true", help="the best bag of words instead")
+
+    length = baseline("lead", _lead, "--lang").add_mutually_exclusive_group()
+    length.add_argument("--words", type=_positive, metavar="N", help="the first N words")
+    length.add_argument(
+        "--tune-on",
+        nargs=2,
+        default=[],
+        metavar=("ARTICLES", "REFERENCES"),
+        help="the number of words with the best ROUGE-1 on this valid split",
+    )
+    lexrank = baseline("lexrank", _lexrank, "--lang")
+    tetran = baseline("tetran", _tetran, "--source-lang", "--target-lang")
+    tltran = baseline("tltran", _tltran, "--source-lang", "--target-lang")
+    for each in (length, lexrank, tetran):
+        each.add_argument("--sentences", type=_positive, metavar="K", help="default: 3")
+
+    either = tetran.add_mutually_exclusive_group(required=True)
+    either.add_argument("--checkpoint", metavar="FILE", help="translates, by its mt objective")
+    tltran.add_argument("--checkpoint", required=True, metavar="FILE", help="trained on ms and mt")
+    for each in (either, tltran):
+        each.add_argument(
+            "--translator", metavar="COMMAND", help="translates instead, from stdin to stdout"
+        )
+    for each in (tetran, tltran):
+        each.add_argument("--beam", type=_positive, default=6, metavar="N", help="default: 6")
+        each.add_argument("--max-len", type=_positive, default=200, metavar="N", help="in pieces")
+        each.add_argument("--no-repeat-ngram-size", type=int, default=0, metavar="N")
+        each.add_argument("--device", help="default: the GPU, if there is one")
+
+
+def run(args: argparse.Namespace) -> None:
+    from fairseq_mixlingual.scoring.checks import check_language_code
+
+    for flag in ("lang", "source_lang", "target_lang"):
+        if flag in args:
+            check_language_code(getattr(args, flag))
+    check_distinct([args.input, args.train_ref, args.checkpoint, *args.tune_on], args.output)
+    # The constant never reads the articles, so they may be in any language.
+    lang = None if args.baseline is _constant else vars(args).get("lang") or args.source_lang
+    with writing_lines(args.output) as write:
+        write(args.baseline(args, _read(args.input, args.encoding, lang)))
+
+
+def _constant(args: argparse.Namespace, articles: list[str]) -> list[str]:
+    """Always the one training summary with the best ROUGE-1 against the others."""
+    from fairseq_mixlingual.baselines.constant import best_reference, best_words
+    from fairseq_mixlingual.scoring.rouge import Rouge
+
+    references = _read(args.train_ref, args.encoding, args.lang)
+    best = (best_words if args.any_words else best_reference)(references, Rouge(args.lang))
+    return [" ".join(best.split())] * len(articles)
+
+
+def _lead(args: argparse.Namespace, articles: list[str]) -> list[str]:
+    """The first sentences or words of each article."""
+    from fairseq_mixlingual.baselines.lead import best_word_count, lead_sentences, lead_words
+    from fairseq_mixlingual.scoring.files import check_paired
+    from fairseq_mixlingual.scoring.rouge import Rouge
+
+    words = args.words
+    if args.tune_on:
+        sources, references = (_read(path, args.encoding, args.lang) for path in args.tune_on)
+        check_paired(args.tune_on[1], len(references), args.tune_on[0], len(sources))
+        if not sources:
+            raise InputError(f"{args.tune_on[0]} is empty; give --tune-on a valid split")
+        words = best_word_count(sources, references, Rouge(args.lang))
+        logger.info(f"the best length is --words {words}")
+    if words:
+        return [lead_words(article, words) for article in articles]
+    return [lead_sentences(article, args.sentences or 3, args.lang) for article in articles]
+
+
+def _lexrank(args: argparse.Namespace, articles: list[str]) -> list[str]:
+    """The most central sentences of each article."""
+    from fairseq_mixlingual.baselines.text import sentences_of
+
+    return _extracts(
+        [sentences_of(text, args.lang) for text in articles], args.sentences, args.lang
+    )
+
+
+def _tetran(args: argparse.Namespace, articles: list[str]) -> list[str]:
+    """Translate each article, then apply LexRank."""
+    from fairseq_mixlingual.baselines.translators import CommandTranslator, translate_sentences
+
+    translator: Translator
+    if args.checkpoint is None:
+        translator = CommandTranslator(args.translator)
+    else:
+        translator = _objective(args, "mt", args.target_lang)
+    translated = translate_sentences(articles, args.source_lang, translator)
+    return _extracts(translated, args.sentences, args.target_lang)
+
+
+def _tltran(args: argparse.Namespace, articles: list[str]) -> list[str]:
+    """Summarize each article in its own language, then translate the summary."""
+    from fairseq_mixlingual.baselines.text import joined
+    from fairseq_mixlingual.baselines.translators import CommandTranslator, translate_sentences
+
+    translator: Translator
+    if args.translator is None:
+        translator = _objective(args, "mt", args.target_lang)
+    else:
+        translator = CommandTranslator(args.translator)
+    summaries = _objective(args, "ms", args.source_lang)(articles)
+    translated = translate_sentences(summaries, args.source_lang, translator)
+    return [joined(sentences, args.target_lang) for sentences in translated]
+
+
+def _extracts(articles: list[list[str]], count: int | None, lang: str) -> list[str]:
+    from fairseq_mixlingual.baselines.lexrank import MAX_SENTENCES, most_central
+    from fairseq_mixlingual.baselines.text import joined
+    from fairseq_mixlingual.scoring.tokenizers import tokenizer_for
+
+    if cut := sum(len(sentences) > MAX_SENTENCES for sentences in articles):
+        logger.warning(f"{cut:,} articles are cut to their first {MAX_SENTENCES:,} sentences")
+    tokenizer = tokenizer_for(lang)
+    return [joined(most_central(each, count or 3, tokenizer), lang) for each in articles]
+
+
+def _objective(args: argparse.Namespace, name: str, target: str) -> "Translator":
+    """One objective of the checkpoint, as a function from texts to texts."""
+    from fairseq_mixlingual.summarizer import Summarizer
+
+    return partial(
+        Summarizer.load(args.checkpoint, args.device).summarize,
+        target_lang=target,
+        source_lang=args.source_lang,
+        objective=name,
+        beam=args.beam,
+        max_len=args.max_len,
+        no_repeat_ngram_size=args.no_repeat_ngram_size,
+        progress=sys.stderr.isatty(),
+    )
+
+
+def _read(path: str, encoding: str | None, lang: str | None) -> list[str]:
+    from fairseq_mixlingual.readers.lines import read_lines
+    from fairseq_mixlingual.scoring.checks import check_script
+
+    lines = list(read_lines(path, encoding))
+    if lang is not None:
+        check_script(path, lines[:1000], lang, "check the file and the language")
+    return lines
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be a whole number from 1, not {text!r}")
+    return int(text)

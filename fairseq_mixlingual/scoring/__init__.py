@@ -1,0 +1,1 @@
+"""ROUGE for every language, and the statistics that a results table needs."""

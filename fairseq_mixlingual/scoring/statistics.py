@@ -1,0 +1,48 @@
+"""How far a mean of per-line scores can be trusted. Seeded, so a table can be rebuilt exactly."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+RESAMPLES = 1000
+SHUFFLES = 9999
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+
+
+class Comparison(NamedTuple):
+    """The first system's mean minus the second's, its 95% interval, and the two-sided p."""
+
+    difference: float
+    interval: Interval
+    p_value: float
+
+
+def confidence_interval(scores: Sequence[float]) -> Interval:
+    """The 95% percentile bootstrap interval of the mean."""
+    values = np.array(scores, np.float64)
+    if not len(values):
+        raise ValueError("an interval needs at least one score")
+    rng = np.random.default_rng(0)
+    means = [values[rng.integers(len(values), size=len(values))].mean() for _ in range(RESAMPLES)]
+    return Interval(*np.percentile(means, [2.5, 97.5]).tolist())
+
+
+def paired_test(first: Sequence[float], second: Sequence[float]) -> Comparison:
+    """Approximate randomization between two systems' scores on the same lines.
+
+    If the systems were alike, swapping their scores on any line would be as likely as not. The p
+    value is the share of such swaps that leave a gap at least as wide as the real one.
+    """
+    gaps = [a - b for a, b in zip(first, second, strict=True)]
+    interval = confidence_interval(gaps)
+    values, total = np.array(gaps, np.float64), sum(gaps)
+    rng = np.random.default_rng(0)
+    swaps = (rng.integers(2, size=len(gaps), dtype=bool) for _ in range(SHUFFLES))
+    totals = np.array([total - 2 * (values @ swapped) for swapped in swaps])
+    as_wide = int(np.sum(np.abs(totals) >= abs(total) - 1e-9))  # rounding must not break a tie
+    return Comparison(float(total / len(gaps)), interval, (as_wide + 1) / (SHUFFLES + 1))
