@@ -1,0 +1,67 @@
+"""The output layer and label-smoothed cross-entropy in one step, a block of tokens at a time.
+
+Logits are the largest tensor of a training step. Here each block's gradient is taken as soon as
+its logits exist, so they are never all in memory, and never kept for the backward pass.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+TOKENS_AT_ONCE = {"cpu": 512, "cuda": 4096}
+
+
+def projected_loss(
+    states: Tensor, embedding: Tensor, targets: Tensor, smoothing: float
+) -> tuple[Tensor, Tensor]:
+    """The summed loss of `states (N, D) @ embedding (V, D).T` against `targets (N,)`.
+
+    Also returns, for logging, each token's smoothed loss and negative log-likelihood: (N, 2).
+    """
+    device = states.device.type
+    if torch.is_autocast_enabled(device):
+        dtype = torch.get_autocast_dtype(device)
+        states, embedding = states.to(dtype), embedding.to(dtype)
+    return _ProjectedLoss.apply(states, embedding, targets, smoothing, torch.is_grad_enabled())
+
+
+class _ProjectedLoss(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, states: Tensor, embedding: Tensor, targets: Tensor, smoothing: float, learn: bool
+    ) -> tuple[Tensor, Tensor]:
+        spread = smoothing / (len(embedding) - 1)  # as in fairseq's label_smoothed_cross_entropy
+        peak = 1 - smoothing - spread
+        losses = states.new_empty((len(states), 2), dtype=torch.float32)
+        if learn:
+            state_grad = torch.empty_like(states)
+            embedding_grad = torch.zeros_like(embedding, dtype=torch.float32)
+
+        step = TOKENS_AT_ONCE.get(states.device.type, 4096)
+        for start in range(0, len(states), step):
+            block = slice(start, start + step)
+            x, right = states[block], targets[block, None]
+            log_probs = (x @ embedding.T).log_softmax(1, dtype=torch.float32)
+            nll = -log_probs.gather(1, right).squeeze(1)
+            losses[block, 0] = peak * nll - spread * log_probs.sum(1) if smoothing else nll
+            losses[block, 1] = nll
+            if learn:
+                error = log_probs.exp_().sub_(spread) if smoothing else log_probs.exp_()
+                error = error.scatter_add_(1, right, error.new_full(right.shape, -peak)).to(x.dtype)
+                torch.mm(error, embedding, out=state_grad[block])
+                if x.dtype == torch.float32:
+                    embedding_grad.addmm_(error.T, x)
+                else:
+                    embedding_grad += error.T @ x
+
+        if learn:
+            ctx.save_for_backward(state_grad, embedding_grad)
+        ctx.mark_non_differentiable(losses)
+        return losses[:, 0].sum(), losses
+
+    @staticmethod
+    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
+        state_grad, embedding_grad = ctx.saved_tensors
+        scale, dtype = outer[0], state_grad.dtype
+        return (state_grad * scale), (embedding_grad * scale).to(dtype), None, None, None

@@ -1,0 +1,1 @@
+"""The mixture and the vocabulary, in the forms that fairseq expects."""

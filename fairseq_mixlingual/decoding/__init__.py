@@ -1,0 +1,1 @@
+"""Beam search, and the cached decoder that it drives."""

@@ -1,0 +1,1 @@
+"""The networks. Only `mixlingual.py`, which registers them, imports fairseq."""

@@ -1,0 +1,88 @@
+"""The Transformer as a fairseq model: its flags, and the three --arch names."""
+
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any, Optional
+
+import torch
+import torch.nn.functional as F
+from fairseq.dataclass import FairseqDataclass
+from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
+from torch import Tensor
+
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.flags import flag
+from fairseq_mixlingual.models.growth import grow_embedding
+from fairseq_mixlingual.models.shape import ARCHITECTURES, Dropout, Shape
+from fairseq_mixlingual.models.transformer import Transformer
+from fairseq_mixlingual.store.vocabulary import Vocabulary
+
+BASE = ARCHITECTURES["mixlingual_base"]
+
+
+@dataclass
+class MixlingualModelConfig(FairseqDataclass):
+    """Flat on purpose: fairseq ignores the flags of a class derived from its TransformerConfig."""
+
+    encoder_layers: int = flag(BASE.encoder_layers, "number of encoder layers")
+    decoder_layers: int = flag(BASE.decoder_layers, "number of decoder layers")
+    encoder_embed_dim: int = flag(BASE.encoder_embed_dim, "width of the encoder and the decoder")
+    encoder_ffn_embed_dim: int = flag(BASE.encoder_ffn_embed_dim, "feed-forward width of both")
+    encoder_attention_heads: int = flag(BASE.encoder_attention_heads, "attention heads of both")
+    normalize_before: bool = flag(False, "normalize before each block instead of after it")
+    input_scale: float = flag(BASE.input_scale, "scale of positions and of the initial embedding")
+    dropout: float = flag(0.1, "dropout everywhere, unless the next two flags differ")
+    attention_dropout: Optional[float] = flag(None, "dropout on attention weights")
+    activation_dropout: Optional[float] = flag(None, "dropout inside the feed-forward block")
+
+
+@register_model("mixlingual", dataclass=MixlingualModelConfig)
+class MixlingualModel(Transformer, BaseFairseqModel):
+    def __init__(self, shape: Shape, vocabulary: Vocabulary, dropout: Dropout) -> None:
+        super().__init__(shape, len(vocabulary), vocabulary.pad, dropout)
+        self.vocabulary = vocabulary
+
+    @classmethod
+    def build_model(cls, cfg: Any, task: Any) -> "MixlingualModel":
+        if not hasattr(task, "vocabulary"):
+            raise InputError(f"{cfg._name} needs `--task mixlingual`")
+        rates = [cfg.dropout, cfg.attention_dropout, cfg.activation_dropout]
+        dropout = Dropout(*(cfg.dropout if rate is None else rate for rate in rates))
+        return cls(Shape.from_config(cfg), task.vocabulary, dropout)
+
+    def forward(
+        self,
+        src_tokens: Tensor,
+        prev_output_tokens: Tensor,
+        src_lengths: Tensor | None = None,
+        packed: bool = False,
+    ) -> tuple[Tensor, Any]:
+        """Logits (B, T, V) as from any fairseq model, or with `packed` what `states` returns."""
+        states, packing = self.states(src_tokens, prev_output_tokens)
+        if packed:
+            return states, packing
+        return F.linear(packing.unpack(states), self.embedding), {}
+
+    def get_normalized_probs(
+        self, net_output: tuple[Tensor, Any], log_probs: bool, sample: Any = None
+    ) -> Tensor:
+        return (F.log_softmax if log_probs else F.softmax)(net_output[0], -1, dtype=torch.float32)
+
+    def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
+        """By now the task has checked that the weights' vocabulary is ours or an ancestor."""
+        grow_embedding(state_dict, self.vocabulary)
+
+    def prepare_for_inference_(self, cfg: Any) -> None:
+        super().prepare_for_inference_(cfg)
+        if cfg.common.bf16:  # fairseq-generate applies only --fp16
+            self.bfloat16()
+
+
+def _fill_defaults(shape: Shape, args: Any) -> None:
+    for name, value in asdict(shape).items():
+        if getattr(args, name, None) is None:
+            setattr(args, name, value)
+
+
+for _name, _shape in ARCHITECTURES.items():
+    register_model_architecture("mixlingual", _name)(partial(_fill_defaults, _shape))

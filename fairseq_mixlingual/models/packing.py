@@ -1,0 +1,32 @@
+"""Leaving padding out of everything but attention."""
+
+from torch import Tensor
+
+
+class Packing:
+    """Converts between a padded batch (B, T, ...) and its N real tokens (N, ...)."""
+
+    def __init__(self, present: Tensor) -> None:
+        self.present = present  # (B, T), False at padding
+        self._index = present.flatten().nonzero().squeeze(1)
+        self._padded = len(self._index) < present.numel()
+
+    @property
+    def positions(self) -> Tensor:
+        """Each real token's place in its row: (N,)."""
+        return self._index % self.present.size(1)
+
+    @property
+    def key_mask(self) -> Tensor | None:
+        """What attention may look at: (B, 1, 1, T), or None for everything."""
+        return self.present[:, None, None, :] if self._padded else None
+
+    def pack(self, padded: Tensor) -> Tensor:
+        flat = padded.flatten(0, 1)
+        return flat.index_select(0, self._index) if self._padded else flat
+
+    def unpack(self, packed: Tensor) -> Tensor:
+        if self._padded:
+            flat = packed.new_zeros(self.present.numel(), *packed.shape[1:])
+            packed = flat.index_copy_(0, self._index, packed)
+        return packed.unflatten(0, self.present.shape)

@@ -1,0 +1,1 @@
+"""The training objectives: text in, an input and a target out."""

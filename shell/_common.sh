@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# What the scripts in this folder share. Source it.
+
+ROOT=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
+
+fail() {
+    echo "error: $1" >&2
+    exit 1
+}
+
+# expect_arguments N "$@": answer --help with the script's opening comment, and insist on N
+# arguments before any flag.
+expect_arguments() {
+    local count=$1 argument
+    shift
+    for argument; do
+        if [[ $argument == -h || $argument == --help ]]; then
+            usage
+            exit
+        fi
+    done
+    for argument in "${@:1:count}"; do
+        [[ $argument == -?* ]] || count=$((count - 1))
+    done
+    if ((count)); then
+        usage >&2
+        exit 2
+    fi
+}
+
+usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
+
+stage() { printf '\n== %s (at %d:%02d)\n' "$1" $((SECONDS / 60)) $((SECONDS % 60)) >&2; }
+
+# use_venv [EXTRAS]: install into $VENV (default: .venv) if need be, and put it first on the PATH.
+use_venv() {
+    VENV=${VENV:-$ROOT/.venv}
+    "$ROOT/shell/install.sh" "$VENV" "${1:-}"
+    PATH=$(cd -- "$VENV/bin" && pwd):$PATH
+}
+
+# The environment that is active, if it has the plugin; otherwise the checkout's own.
+find_plugin() {
+    command -v mixlingual >/dev/null || use_venv "$@"
+}
+
+# logged FILE COMMAND...: append a command's output to FILE, and show only its progress and errors.
+logged() {
+    local log=$1
+    shift
+    mkdir -p -- "$(dirname -- "$log")"
+    "$@" 2>&1 | tee -a -- "$log" | awk -f "$ROOT/shell/_progress.awk" >&2 ||
+        fail "see $log"
+}
