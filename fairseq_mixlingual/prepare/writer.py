@@ -64,6 +64,7 @@ def write_corpus(
         {
             "format": FORMAT,
             "vocabulary": vocabulary.hash,
+            "langs": corpus.langs,
             "weight": plan.entry.weight,
             "plan": plan.fingerprint,
             "checksums": {

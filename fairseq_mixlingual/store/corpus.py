@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ SIDES = {
     "summaries": ("source", "target"),
 }
 RECORD = "corpus.json"
+RECORD_TYPES = {"vocabulary": str, "weight": Real, "checksums": dict}
 
 
 @dataclass(frozen=True)
@@ -48,12 +50,20 @@ class Corpus:
         path = self.folder / RECORD
         if not path.is_file():
             return None
+        damaged = InputError(f"{path} is damaged; prepare this corpus again")
         try:
             record = json.loads(path.read_bytes())
             found = record["format"]
         except (KeyError, TypeError, ValueError):
-            raise InputError(f"{path} is damaged; prepare this corpus again") from None
+            raise damaged from None
         check_format(found, path)
+        if not all(isinstance(record.get(key), type) for key, type in RECORD_TYPES.items()):
+            raise damaged
+        if record.get("langs", list(self.langs)) != list(self.langs):
+            raise InputError(
+                f"{self.folder} was prepared as text in {record['langs']}; "
+                "move it back, or prepare this corpus again"
+            )
         return record
 
     @property

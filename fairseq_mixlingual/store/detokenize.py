@@ -30,6 +30,7 @@ _MARK = regex.compile(
     | (?<=[\p{{Ps}}¿¡\#] | {_JOINER} | {_UNSPACED})\x20
     | (?<=\p{{Sc}})\ (?=\d)
     | (?<=s)\ (?=['’](?!\S))                        # the models' outputs
+    | (?<=^["']|[“‘„])\ | \ (?=["']$|”)               # a quote whose partner is in another line
     """,
     regex.VERBOSE,
 )

@@ -53,9 +53,10 @@ def _download(model: str, name: str) -> Path | None:
             f"{model} is neither a folder nor a Hugging Face model that you can read; check the "
             "name, which looks like google-bert/bert-base-cased"
         ) from None
-    except errors.LocalEntryNotFoundError:
-        # Offline, a file that the model is known to lack raises this too.
-        if hub.try_to_load_from_cache(model, name) is not None:
+    except errors.LocalEntryNotFoundError as error:
+        # A mirror's bare 404 raises this too, and so does a file known to be absent, offline.
+        status = getattr(getattr(error.__cause__, "response", None), "status_code", None)
+        if status == 404 or hub.try_to_load_from_cache(model, name) is not None:
             return None
         problem = "Hugging Face cannot be reached or refuses, and its cache lacks the file"
     except errors.EntryNotFoundError:

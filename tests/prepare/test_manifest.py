@@ -53,6 +53,7 @@ def test_a_wrong_entry_is_named(empty, entries, message):
         ("languages: [en, en]", "twice"),
         ("languages: [en]\nvocab_size: 8k", "`vocab_size` must be a whole number"),
         ("languages: [en]\nvocabsize: 8000", "did you mean `vocab_size`"),
+        ("languages: [en]\nvocab_size: 8000\nvocabulary: a/b", "remove `vocab_size`"),
         ("vocab_size: 8000", "`languages` is missing"),
         ("languages: [en", "line 2: not valid YAML"),
     ],
