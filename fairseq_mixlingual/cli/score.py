@@ -42,9 +42,9 @@ def run(args: argparse.Namespace) -> None:
     rouge = Rouge(args.lang, separator=args.separator, wordnet=args.wordnet)
     scorer = InstalledFiles2Rouge(rouge) if args.backend else rouge
 
-    references = files.read_references(args.ref, args.encoding)
+    references = files.read_references(args.ref, args.encoding, args.lang)
     first = [line[0] for line in references]
-    checks.check_script(args.ref[0], first, args.lang)
+    checks.warn_of_wordless(args.ref[0], first, rouge.tokenizer)
     checks.warn_of_markup(args.ref[0], first, args.separator)
 
     def read_system(path: str) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.readers.scripts import fits_language
 from fairseq_mixlingual.readers.streams import display_name, error_at
-from fairseq_mixlingual.scoring.tokenizers import base_language
+from fairseq_mixlingual.scoring.tokenizers import Tokenizer, base_language
 
 logger = logging.getLogger(__name__)
 
@@ -50,12 +50,13 @@ def check_script(
 ) -> None:
     """Refuse a file that is mostly in another script than that of `lang`."""
     wrong = in_wrong_script(texts, lang)
-    if 2 * len(wrong) <= len(texts):
+    total = sum(bool(text.strip()) for text in texts)
+    if 2 * len(wrong) <= total:
         return
     chinese = fits_language(texts[wrong[0]], "zh")
     problem = (
         f"{'this looks like Chinese (zh), not' if chinese else 'not in the script of'} {lang!r}, "
-        f"like {len(wrong) / len(texts):.0%} of the lines; {cure}"
+        f"like {len(wrong) / total:.0%} of the lines; {cure}"
     )
     raise error_at(path, wrong[0] + 1, problem)
 
@@ -71,6 +72,15 @@ def warn_of_markup(path: str | Path, texts: Sequence[str], separator: str | None
         )
     if 2 * sum(bool(_PIECE.search(text)) for text in texts) > len(texts):
         logger.warning(f"warning: {name} seems to hold subword pieces; join them into words first")
+
+
+def warn_of_wordless(path: str | Path, references: Sequence[str], tokenizer: Tokenizer) -> None:
+    """No output can match a reference of which the tokenizer keeps nothing."""
+    if lines := [n for n, text in enumerate(references, 1) if not tokenizer.words(text)]:
+        logger.warning(
+            f"warning: {display_name(path)}, line {lines[0]}: no word that ROUGE counts in this "
+            f"language, so it scores 0 (such lines: {len(lines):,})"
+        )
 
 
 def _short_code(lang: str) -> str:

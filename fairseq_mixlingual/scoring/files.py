@@ -7,6 +7,7 @@ from pathlib import Path
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.readers.lines import read_lines
 from fairseq_mixlingual.readers.streams import display_name, error_at
+from fairseq_mixlingual.scoring.checks import check_script
 
 # fairseq prints each hypothesis as H-, and again as D- after detokenising.
 _OUTPUT = re.compile(
@@ -15,7 +16,9 @@ _OUTPUT = re.compile(
 _LOG_MESSAGE = re.compile(r"\d{4}-\d\d-\d\d [\d:]{8} \| [A-Z]+ \| fairseq")
 
 
-def read_references(paths: Sequence[str | Path], encoding: str | None = None) -> list[list[str]]:
+def read_references(
+    paths: Sequence[str | Path], encoding: str | None = None, lang: str | None = None
+) -> list[list[str]]:
     """For each line, its references. A file may leave a line blank if another one fills it."""
     files = [list(read_lines(path, encoding)) for path in paths]
     for path, lines in zip(paths, files, strict=True):
@@ -27,6 +30,8 @@ def read_references(paths: Sequence[str | Path], encoding: str | None = None) ->
                 "give the raw references, one a line"
             )
         check_paired(path, len(lines), paths[0], len(files[0]))
+        if lang is not None:
+            check_script(path, lines, lang)
     references = [[text for text in line if text.strip()] for line in zip(*files, strict=True)]
     if [] in references:
         problem = "the reference is empty; fill it in, or remove this line from every file"

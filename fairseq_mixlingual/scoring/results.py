@@ -60,8 +60,8 @@ def table(result: dict[str, Any]) -> Iterator[str]:
                 f"   {low:+.2f} to {high:+.2f}"
             )
     share = result["wrong_script"]
-    script = "script not checked" if share is None else f"{share:.1f}% in the wrong script"
-    yield f"\n{result['lines']:,} lines, {result['empty']:,} empty, {script}"
+    wrong = "not checked" if share is None else f"{share:.1f}%"
+    yield f"\nlines: {result['lines']:,}   empty: {result['empty']:,}   wrong script: {wrong}"
     yield result["signature"]
 
 
