@@ -52,3 +52,9 @@ logged() {
     "$@" 2>&1 | tee -a -- "$log" | awk -f "$ROOT/shell/_progress.awk" >&2 ||
         fail "see $log"
 }
+
+# show_samples ARTICLES REFERENCES SUMMARIES: the first three of each, side by side.
+show_samples() {
+    paste -d '\n' <(head -n 3 -- "$1") <(head -n 3 -- "$2") <(head -n 3 -- "$3") |
+        awk '{ n = NR % 3; print (n == 1 ? "\narticle    " : n == 2 ? "reference  " : "summary    ") $0 }'
+}

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-TOKENS_AT_ONCE = {"cpu": 512, "cuda": 4096}
+GPU_BLOCK = 4096  # tokens
 
 
 def projected_loss(
@@ -38,7 +38,8 @@ class _ProjectedLoss(torch.autograd.Function):
             state_grad = torch.empty_like(states)
             embedding_grad = torch.zeros_like(embedding, dtype=torch.float32)
 
-        step = TOKENS_AT_ONCE.get(states.device.type, 4096)
+        # On a CPU, logits the size of the embedding stay in the cache, yet repay a pass over it.
+        step = max(128, states.size(1)) if states.is_cpu else GPU_BLOCK
         for start in range(0, len(states), step):
             block = slice(start, start + step)
             x, right = states[block], targets[block, None]
