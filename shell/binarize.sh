@@ -1,21 +1,15 @@
 #!/usr/bin/env bash
+# Add a corpus to a data-bin with `mixlingual encode` and the stock fairseq-preprocess.
+#
+# usage: shell/binarize.sh DATA_BIN KIND/LANGS/NAME SPLIT SOURCE [TARGET] [SPLIT SOURCE [TARGET]]...
+#                          [fairseq-preprocess flags]
+#
+#   shell/binarize.sh data-bin monolingual/en/blogs train blogs.en
+#   shell/binarize.sh data-bin parallel/en-zh/talks train t.en t.zh valid v.en v.zh --workers 4
 set -euo pipefail
-
-usage() {
-    cat <<'END'
-Add a corpus to a data-bin with `mixlingual encode` and the stock fairseq-preprocess.
-
-usage: shell/binarize.sh DATA_BIN KIND/LANGS/NAME SPLIT SOURCE [TARGET] [SPLIT SOURCE [TARGET]]...
-                         [fairseq-preprocess flags]
-
-  shell/binarize.sh data-bin monolingual/en/blogs train blogs.en
-  shell/binarize.sh data-bin parallel/en-zh/talks train t.en t.zh valid v.en v.zh --workers 4
-END
-}
-fail() { echo "error: $1" >&2; exit 1; }
-
-case ${1:-} in -h | --help) usage; exit ;; esac
-(($# >= 4)) || { usage >&2; exit 2; }
+source "$(dirname -- "$0")/_common.sh"
+expect_arguments 4 "$@"
+find_plugin
 data_bin=$1 corpus=$2
 shift 2
 

@@ -1,7 +1,8 @@
 """Add a language to a data-bin's vocabulary, and to a checkpoint.
 
 List the language and its corpora in the manifest first, and run `mixlingual prepare` afterwards.
-Every old id, shard and weight stays as it is. docs/adding-a-language.md is the guide.
+Every old id, shard and weight stays as it is. To grow a further checkpoint, run it again.
+docs/adding-a-language.md is the guide.
 """
 
 import argparse
@@ -38,18 +39,28 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--checkpoint and --output go together; give both, or neither")
     if args.checkpoint and not args.checkpoint.is_file():
         raise InputError(f"{args.checkpoint} is not a file; name a checkpoint")
+    if args.checkpoint and args.output.exists() and args.output.samefile(args.checkpoint):
+        raise InputError(f"{args.output} would lose its optimizer state; choose another --output")
     manifest = Manifest.load(args.manifest)
     Vocabulary.load(args.data_bin)  # before the lock would create a mistyped folder
     with locked(args.data_bin):
-        vocabulary = with_language(manifest, args.data_bin, args.lang, args.pieces, args.workers)
+        old = vocabulary = Vocabulary.load(args.data_bin)
+        if not (args.checkpoint and args.lang in old.languages):
+            vocabulary = with_language(
+                old, manifest, args.data_bin, args.lang, args.pieces, args.workers
+            )
         if args.checkpoint:  # first, so that a wrong checkpoint leaves the data-bin as it was
             from fairseq_mixlingual.checkpoint import extend_checkpoint
 
             args.output.parent.mkdir(parents=True, exist_ok=True)
             extend_checkpoint(args.checkpoint, args.output, vocabulary)
+            logger.info("wrote %s, which knows %s", args.output, ", ".join(vocabulary.languages))
+        if vocabulary is old:
+            logger.info("%s knows %s already, and is unchanged", args.data_bin, args.lang)
+            return
         vocabulary.save(args.data_bin)
     logger.info(
         "added %s with %d new pieces, %d in all; now run `mixlingual prepare %s %s`",
-        *(args.lang, len(vocabulary) - vocabulary.sizes[-2], len(vocabulary)),
+        *(args.lang, len(vocabulary) - len(old), len(vocabulary)),
         *(args.manifest, args.data_bin),
     )

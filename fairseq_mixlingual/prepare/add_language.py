@@ -12,10 +12,14 @@ from fairseq_mixlingual.store.vocabulary import Vocabulary
 
 
 def with_language(
-    manifest: Manifest, data_bin: Path, lang: str, size: int | None, processes: int | None
+    old: Vocabulary,
+    manifest: Manifest,
+    data_bin: Path,
+    lang: str,
+    size: int | None,
+    processes: int | None,
 ) -> Vocabulary:
     """The data-bin's vocabulary, followed by pieces from the manifest's training text in `lang`."""
-    old = Vocabulary.load(data_bin)
     if lang.lower() in map(str.lower, old.languages):
         raise InputError(
             f"{data_bin} knows {lang} already; to add corpora in it, list them in "
