@@ -2,18 +2,25 @@
 
 from collections.abc import Iterable
 
+import regex
+
 from fairseq_mixlingual.readers.sentences import split_sentences
 from fairseq_mixlingual.scoring import sentences as summary_sentences
 from fairseq_mixlingual.scoring.tokenizers import base_language
+
+_CLOSER = r"(?:''?|\)|-rrb-|-RRB-)"
+_DETACHED_END = regex.compile(rf"(?<= [.!?](?: {_CLOSER})*) (?!(?:{_CLOSER}|[.!?])(?: |$))")
 
 
 def sentences_of(text: str, lang: str) -> list[str]:
     """Sentences with single spaces and no kind of line break in them."""
     text = " ".join(text.split())
-    language = base_language(lang)
-    if text.islower() and language not in ("zh", "ja"):  # no capital shows where one begins
-        return summary_sentences.split_sentences(text)
-    return split_sentences(text, language)
+    sentences = split_sentences(text, base_language(lang))
+    if " . " in text:  # it may be tokenised
+        return max(sentences, _DETACHED_END.split(text), key=len)
+    if text.islower():  # no capital shows where a sentence begins
+        return max(sentences, summary_sentences.split_sentences(text), key=len)
+    return sentences
 
 
 def joined(sentences: Iterable[str], lang: str) -> str:

@@ -13,8 +13,8 @@ from fairseq_mixlingual.scoring.tokenizers import Tokenizer, base_language
 logger = logging.getLogger(__name__)
 
 _COUNTRIES = {"cn": "zh", "chs": "zh", "jp": "ja"}
+_OTHER = re.compile(r"[^\0-\u024f\u2000-\u206f]")  # than Latin letters and punctuation
 _SEPARATOR = re.compile(r"<S_SEP>|\[X_SEP\]|<[nq]>|</[st]>")
-_PIECE = re.compile(r"▁|@@ | ##[a-z]")
 
 
 def check_language_code(lang: str) -> None:
@@ -28,8 +28,8 @@ def check_language_code(lang: str) -> None:
 def in_wrong_script(texts: Sequence[str], lang: str) -> list[int]:
     """The indices of the texts that are not written in the script of `lang`."""
     lang = _short_code(lang)
-    if fits_language("a", lang):  # then ASCII needs no closer look
-        suspects = [index for index, text in enumerate(texts) if not text.isascii()]
+    if fits_language("a", lang):  # then most texts need no closer look
+        suspects = [i for i, text in enumerate(texts) if not text.isascii() and _OTHER.search(text)]
     else:
         suspects = list(range(len(texts)))
     return [index for index in suspects if fits_language(texts[index], lang) is False]
@@ -64,13 +64,12 @@ def check_script(
 def warn_of_markup(path: str | Path, texts: Sequence[str], separator: str | None) -> None:
     """Sentence markers and subword pieces would be counted as words."""
     name = display_name(path)
-    marker = next(filter(None, map(_SEPARATOR.search, texts)), None)
-    if marker and separator is None:
+    if separator is None and (marker := _SEPARATOR.search("\n".join(texts))):
         logger.warning(
             f"warning: {name} holds {marker[0]}, which is scored as text; "
             f"if it ends sentences, pass --separator '{marker[0]}'"
         )
-    if 2 * sum(bool(_PIECE.search(text)) for text in texts) > len(texts):
+    if 2 * sum("▁" in text or "@@ " in text or " ##" in text for text in texts) > len(texts):
         logger.warning(f"warning: {name} seems to hold subword pieces; join them into words first")
 
 

@@ -9,53 +9,66 @@ from collections.abc import Sequence
 Tokens = Sequence[str]
 
 
-def lcs_length(reference: Tokens, hypothesis: Tokens) -> int:
-    places = _places(reference)
-    column = ones = (1 << len(reference)) - 1
-    for matches in filter(None, map(places.get, hypothesis)):
-        column = _advance(column, matches) & ones
-    return len(reference) - column.bit_count()
+class Places:
+    """Where a reference's tokens stand, as bits. A spare bit follows each sentence."""
 
+    def __init__(self, sentences: Sequence[Tokens]) -> None:
+        places: dict[str, int] = {}
+        self._spans = []
+        bit = 1
+        for sentence in sentences:
+            first = bit
+            for token in sentence:
+                places[token] = places[token] | bit if token in places else bit
+                bit += bit
+            self._spans.append(bit - first)
+            bit += bit
+        self.of = places
+        self._everywhere = bit - 1
 
-def union_lcs(reference: Tokens, hypotheses: Sequence[Tokens]) -> list[str]:
-    """The tokens of a reference sentence that lie on its LCS with any hypothesis sentence."""
-    places = _places(reference)
-    used = 0
-    for hypothesis in hypotheses:
-        used |= _lcs_places([places.get(token, 0) for token in hypothesis], len(reference))
-    return [token for place, token in enumerate(reference) if used >> place & 1]
+    def lcs_length(self, hypothesis: Tokens) -> int:
+        """The length of the LCS with the whole reference."""
+        column = ones = self._everywhere
+        for matches in filter(None, map(self.of.get, hypothesis)):
+            kept = column & matches
+            column = (column + kept) | (column - kept)
+        return (~column & ones).bit_count()
 
+    def on_union_lcs(self, hypotheses: Sequence[Tokens]) -> int:
+        """The places that lie on the LCS of their sentence with any hypothesis sentence.
 
-def _places(tokens: Tokens) -> dict[str, int]:
-    """For each token, a bit at every place where it stands."""
-    places: dict[str, int] = {}
-    for place, token in enumerate(tokens):
-        places[token] = places.get(token, 0) | 1 << place
-    return places
+        Which of several equally long ones is taken changes the union. ROUGE-1.5.5 walks back from
+        the end, takes a match where it stands on one, and otherwise drops a reference token if that
+        costs nothing.
+        """
+        used = 0
+        for hypothesis in hypotheses:
+            steps = self._steps_back(hypothesis)
+            for ahead in self._spans:
+                for matches, stops in steps:
+                    if not (stops := stops & ahead):
+                        break
+                    last = 1 << stops.bit_length() - 1
+                    if matches & last:
+                        used |= last
+                        ahead &= last - 1
+                    else:
+                        ahead &= last + last - 1
+        return used
 
+    def _steps_back(self, hypothesis: Tokens) -> list[tuple[int, int]]:
+        """For each token that matches, last first: its places, and where the walk stops for it.
 
-def _advance(column: int, matches: int) -> int:
-    kept = column & matches
-    return (column + kept) | (column - kept)
-
-
-def _lcs_places(hypothesis: Sequence[int], length: int) -> int:
-    """The reference places of one LCS, given the places that each hypothesis token matches.
-
-    Which of several equally long ones is taken changes the union. ROUGE-1.5.5 walks back from the
-    end, takes a match where it stands on one, and otherwise prefers to drop a reference token.
-    """
-    column = ahead = (1 << length) - 1
-    columns = [column := _advance(column, matches) if matches else column for matches in hypothesis]
-    used = 0
-    for matches, column in zip(reversed(hypothesis), reversed(columns), strict=True):
-        stops = (matches | ~column) & ahead
-        if not stops:
-            break
-        last = 1 << stops.bit_length() - 1
-        if matches & last:
-            used |= last
-            ahead = last - 1
-        else:
-            ahead = 2 * last - 1
-    return used
+        That is where the LCS grows or the token matches. But if the next token matches nothing,
+        the walk has already gone on to where the LCS grows.
+        """
+        column = ones = sum(self._spans)  # the spare bits stop a carry at the end of a sentence
+        found = list(map(self.of.get, hypothesis))
+        steps = []
+        for matches, following in zip(found, [*found[1:], 1], strict=False):
+            if matches:
+                kept = column & matches
+                column = ((column + kept) | (column - kept)) & ones
+                grows = column ^ ones
+                steps.append((matches, grows | matches if following else grows))
+        return steps[::-1]

@@ -17,14 +17,18 @@ _STEP_3 = {
     "icate": "ic", "ative": "", "alize": "al", "iciti": "ic", "ical": "ic", "ful": "", "ness": "",
 }
 _STEP_4 = [
-    "al|ance|ence|er|ic|able|ible|ant|ement|ou|ism|ate|iti|ous|ive|ize", "ment", "ent|(?<=[st])ion",
+    {"al": "", "ance": "", "ence": "", "er": "", "ic": "", "able": "", "ible": "", "ant": "",
+     "ement": "", "ou": "", "ism": "", "ate": "", "iti": "", "ous": "", "ive": "", "ize": ""},
+    {"ment": ""},
+    {"ent": "", "ion": ""},
 ]
 # fmt: on
 
-# Each rule: the suffixes, what replaces them, and the least measure of what must be left.
+# Each rule: the suffixes from the longest, what replaces them, and the least measure of the stem.
 _RULES = [
-    *((re.compile(f"({'|'.join(table)})$"), table, 1) for table in (_STEP_2, _STEP_3)),
-    *((re.compile(f"({suffixes})$"), {}, 2) for suffixes in _STEP_4),
+    (tuple(sorted(table, key=len, reverse=True)), table, least)
+    for tables, least in [([_STEP_2, _STEP_3], 1), (_STEP_4, 2)]
+    for table in tables
 ]
 _SHORT_SYLLABLE = re.compile("[^aeiou][^aeiouy]*[aeiouy][^aeiouwxy]")
 
@@ -33,8 +37,11 @@ def porter_stem(word: str) -> str:
     """The stem of a lower-case word."""
     word = _without_inflection(word)
     for suffixes, replacements, least in _RULES:
-        if (suffix := suffixes.search(word)) and _measure(word[: suffix.start()]) >= least:
-            word = word[: suffix.start()] + replacements.get(suffix[0], "")
+        if word.endswith(suffixes):
+            suffix = next(filter(word.endswith, suffixes))
+            stem = word.removesuffix(suffix)
+            if _measure(stem) >= least and (suffix != "ion" or stem.endswith(("s", "t"))):
+                word = stem + replacements[suffix]
     if word.endswith("e") and _measure(word[:-1]) and not _SHORT_SYLLABLE.fullmatch(word[:-1]):
         word = word[:-1]
     return word[:-1] if word.endswith("ll") and _measure(word) > 1 else word
@@ -42,11 +49,14 @@ def porter_stem(word: str) -> str:
 
 def _without_inflection(word: str) -> str:
     """Step 1: plurals, -ed, -ing and a final y."""
-    word = re.sub("(?<=ss)es$|(?<=i)es$|(?<=[^s])s$", "", word)
+    if word.endswith(("sses", "ies")):
+        word = word[:-2]
+    elif word.endswith("s") and not word.endswith("ss"):
+        word = word[:-1]
     if word.endswith("eed"):
         word = word[:-1] if _measure(word[:-3]) else word
-    elif (verb := re.fullmatch("(.*)(ed|ing)", word)) and "v" in _shape(verb[1]):
-        word = verb[1]
+    elif word.endswith(("ed", "ing")) and "v" in _shape(verb := re.sub("(ed|ing)$", "", word)):
+        word = verb
         if word.endswith(("at", "bl", "iz")) or _SHORT_SYLLABLE.fullmatch(word):
             word += "e"
         elif re.search(r"([^aeiouylsz])\1$", word):

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import cached_property, partial, reduce
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fairseq_mixlingual import __version__
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.scoring.lcs import lcs_length, union_lcs
+from fairseq_mixlingual.scoring.lcs import Places
 from fairseq_mixlingual.scoring.tokenizers import tokenizer_for
 
 
@@ -25,10 +26,17 @@ class Summary:
 
     def __init__(self, sentences: Iterable[list[str]]) -> None:
         self.sentences = [sentence for sentence in sentences if sentence]
-        self.tokens = [token for sentence in self.sentences for token in sentence]
+        self.tokens = list(chain.from_iterable(self.sentences))
+        self.counts = Counter(self.tokens)
 
-    def ngrams(self, n: int) -> Counter[tuple[str, ...]]:
-        return Counter(zip(*(self.tokens[start:] for start in range(n)), strict=False))
+    def ngrams(self, n: int) -> Counter[Any]:
+        if n == 1:
+            return self.counts
+        return Counter(zip(*[self.tokens[start:] for start in range(n)], strict=False))
+
+    @cached_property
+    def places(self) -> Places:
+        return Places(self.sentences)
 
 
 class Overlap(NamedTuple):
@@ -38,34 +46,42 @@ class Overlap(NamedTuple):
     hypothesis: int
     reference: int
 
+    def plus(self, other: "Overlap") -> "Overlap":
+        return Overlap(*(a + b for a, b in zip(self, other, strict=True)))
+
     def score(self) -> Score:
         if not self.shared:
             return Score(0.0, 0.0, 0.0)
         return Score(
-            p=100 * self.shared / self.hypothesis,
-            r=100 * self.shared / self.reference,
-            f=200 * self.shared / (self.hypothesis + self.reference),
+            100 * self.shared / self.hypothesis,
+            100 * self.shared / self.reference,
+            200 * self.shared / (self.hypothesis + self.reference),
         )
 
 
 def ngram_overlap(hypothesis: Summary, reference: Summary, n: int) -> Overlap:
     found, wanted = hypothesis.ngrams(n), reference.ngrams(n)
-    shared = sum(min(found[ngram], wanted[ngram]) for ngram in found.keys() & wanted.keys())
+    shared = 0
+    for ngram in filter(wanted.__contains__, found):
+        count = found[ngram]
+        shared += 1 if count == 1 else min(count, wanted[ngram])
     return Overlap(shared, found.total(), wanted.total())
 
 
 def lcs_overlap(hypothesis: Summary, reference: Summary) -> Overlap:
     """One LCS over the whole of both texts."""
-    shared = lcs_length(reference.tokens, hypothesis.tokens)
+    shared = reference.places.lcs_length(hypothesis.tokens)
     return Overlap(shared, len(hypothesis.tokens), len(reference.tokens))
 
 
 def union_lcs_overlap(hypothesis: Summary, reference: Summary) -> Overlap:
     """Summary-level LCS: sentence order is free, but no hypothesis token is credited twice."""
-    used: Counter[str] = Counter()
-    for sentence in reference.sentences:
-        used.update(union_lcs(sentence, hypothesis.sentences))
-    shared = (used & Counter(hypothesis.tokens)).total()
+    used = reference.places.on_union_lcs(hypothesis.sentences)
+    shared = used.bit_count()
+    for token, count in reference.counts.items():
+        if count > 1 and token in hypothesis.counts:
+            credited = (used & reference.places.of[token]).bit_count()
+            shared -= max(0, credited - hypothesis.counts[token])
     return Overlap(shared, len(hypothesis.tokens), len(reference.tokens))
 
 
@@ -107,7 +123,7 @@ class Rouge:
         scores = {}
         for name, overlap in METRICS.items():
             overlaps = [overlap(found, reference) for reference in wanted]
-            scores[name] = Overlap(*map(sum, zip(*overlaps, strict=True))).score()
+            scores[name] = reduce(Overlap.plus, overlaps).score()
         return scores
 
     def score_lines(

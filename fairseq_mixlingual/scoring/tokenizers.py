@@ -15,6 +15,7 @@ from fairseq_mixlingual.scoring.sentences import split_sentences
 
 UNSPACED_LANGUAGES = {"zh", "ja", "th", "lo", "km", "my"}
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_ALPHANUMERIC = bytes(code if bytes([code]).isalnum() else ord(" ") for code in range(256))
 _ALIASES = {"eng": "en", "zho": "zh", "cmn": "zh"}
 
 
@@ -60,7 +61,8 @@ class EnglishTokenizer(Tokenizer):
         return list(map(self._normal_form, self.words(sentence)))
 
     def words(self, sentence: str) -> list[str]:
-        return re.findall("[A-Za-z0-9]+", sentence)
+        # Several times as fast as a regular expression.
+        return sentence.encode("ascii", "replace").translate(_ALPHANUMERIC).decode().split()
 
 
 class ChineseTokenizer(Tokenizer):

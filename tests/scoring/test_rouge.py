@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.scoring.lcs import lcs_length
+from fairseq_mixlingual.scoring.lcs import Places
 from fairseq_mixlingual.scoring.rouge import Rouge
 from fairseq_mixlingual.scoring.sentences import split_sentences
 
@@ -93,7 +93,7 @@ def test_lcs_equals_the_textbook_table(first, second):
         above, row = row, [0]
         for j, b in enumerate(second):
             row.append(above[j] + 1 if a == b else max(row[j], above[j + 1]))
-    assert lcs_length(first, second) == row[-1]
+    assert Places([first[:9], first[9:]]).lcs_length(second) == row[-1]
 
 
 @quick
