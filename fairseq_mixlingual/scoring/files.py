@@ -21,6 +21,8 @@ def read_references(
 ) -> list[list[str]]:
     """For each line, its references. A file may leave a line blank if another one fills it."""
     files = [list(read_lines(path, encoding)) for path in paths]
+    count = max(map(_filled, files))
+    files = [lines[:count] for lines in files]
     for path, lines in zip(paths, files, strict=True):
         if not lines:
             raise InputError(f"{display_name(path)} is empty; it needs one reference a line")
@@ -45,6 +47,7 @@ def read_hypotheses(
     """The `count` outputs in a text file or a fairseq-generate log, in the references' order."""
     lines = list(read_lines(path, encoding))
     if not _is_log(lines):
+        lines = lines[: max(count, _filled(lines))]
         check_paired(path, len(lines), reference_path, count)
         return lines
     outputs = _best_outputs(path, lines)
@@ -69,6 +72,11 @@ def check_paired(path: str | Path, count: int, other: str | Path, other_count: i
             f"{display_name(path)} has {count:,} lines but {display_name(other)} has "
             f"{other_count:,}; they must pair line by line"
         )
+
+
+def _filled(lines: Sequence[str]) -> int:
+    """The number of lines before the blank ones that an editor may leave at the end."""
+    return max((number for number, line in enumerate(lines, 1) if line.strip()), default=0)
 
 
 def _is_log(lines: Sequence[str]) -> bool:

@@ -61,6 +61,13 @@ def test_score_imports_neither_torch_nor_fairseq(write):
     assert done.stdout.endswith("[]\n")
 
 
+def test_spare_blank_lines_at_the_end_are_not_outputs(write):
+    write("ref", "a", "b", " ")
+    write("hyp", "a", "", "", "")
+    result = score()
+    assert (result["lines"], result["empty"], result["rouge1"]["f"]) == (2, 1, 50)
+
+
 def test_a_second_reference_may_leave_lines_blank(write):
     write("ref", "a b c d", "e f g h")
     write("hyp", "a b c d", "e f g h")
@@ -106,7 +113,7 @@ def test_a_log_is_put_in_order_and_its_best_detokenised_outputs_are_used(write):
     [
         (["a", "b"], ["a", "b", "c"], "hyp has 3 lines but ref has 2"),
         ([], [], "ref is empty"),
-        (["a", " "], ["a", "b"], "ref, line 2: the reference is empty"),
+        (["a", " ", "c"], ["a", "b", "c"], "ref, line 2: the reference is empty"),
         (["小猫睡觉"], ["小猫睡觉"], "ref, line 1: this looks like Chinese (zh), not 'en'"),
         (["Кот спит"], ["Кот спит"], "ref, line 1: not in the script of 'en'"),
         (["a"] * 3, entry(2, "a") + entry(0, "a"), "no output for 1 of the 3 lines of ref (ids 1)"),
