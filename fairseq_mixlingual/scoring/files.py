@@ -13,7 +13,7 @@ from fairseq_mixlingual.scoring.checks import check_script
 _OUTPUT = re.compile(
     r"(?s)(?P<kind>[DH])-(?P<id>\d+)\t-?(?:\d[\d.e+-]*|inf|nan)(?:\t|$)(?P<text>.*)"
 )
-_LOG_MESSAGE = re.compile(r"\d{4}-\d\d-\d\d [\d:]{8} \| [A-Z]+ \| fairseq")
+_LOG_MESSAGE = re.compile(r"(?:[\d :-]+\| INFO \| |INFO:)fairseq")
 
 
 def read_references(

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_mixlingual.errors import InputError
@@ -7,7 +7,6 @@ from fairseq_mixlingual.scoring.lcs import Places
 from fairseq_mixlingual.scoring.rouge import Rouge
 from fairseq_mixlingual.scoring.sentences import split_sentences
 
-quick = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 letters = st.lists(st.sampled_from("abcd"), max_size=80)
 texts = st.text("ab cd. 。猫Яé!\n", max_size=40) | st.text(max_size=20)
 
@@ -85,7 +84,6 @@ def test_wordnet_joins_irregular_forms_and_prefers_the_adjective(tmp_path):
         Rouge("en", wordnet=tmp_path / "elsewhere")
 
 
-@quick
 @given(letters, letters)
 def test_lcs_equals_the_textbook_table(first, second):
     row = [0] * (len(second) + 1)
@@ -96,7 +94,6 @@ def test_lcs_equals_the_textbook_table(first, second):
     assert Places([first[:9], first[9:]]).lcs_length(second) == row[-1]
 
 
-@quick
 @given(st.sampled_from(["en", "zh", "ru"]), texts, texts)
 def test_scores_are_bounded_and_symmetric(lang, first, second):
     rouge = Rouge(lang)

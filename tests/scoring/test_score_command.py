@@ -118,6 +118,7 @@ def test_a_log_is_put_in_order_and_its_best_detokenised_outputs_are_used(write):
         (["Кот спит"], ["Кот спит"], "ref, line 1: not in the script of 'en'"),
         (["a"] * 3, entry(2, "a") + entry(0, "a"), "no output for 1 of the 3 lines of ref (ids 1)"),
         (["a"], [BANNER], "no output for 1 of the 1 lines"),
+        (["a"], ["INFO:fairseq_cli.generate:loading"], "no output for 1 of the 1 lines"),
         (["a"], entry(0, "a") + entry(1, "a"), "hyp has 2 outputs but ref has 1"),
         (["a"] * 2, (entry(0, "a") + entry(1, "a")) * 2, "hyp, line 14: id 0 comes again"),
         (entry(0, "a"), ["a"] * 5, "ref is a fairseq log"),
