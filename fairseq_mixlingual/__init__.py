@@ -1,25 +1,25 @@
 """Cross-lingual summarization as a fairseq plugin.
 
-The public Python interface is `Summarizer` and `InputError`. Importing the package is instant:
-torch is loaded when `Summarizer` is first used.
+The public Python interface is `Summarizer`, `LanguageModel` and `InputError`; every submodule is
+private. Importing the package is instant: torch is loaded with the first model.
 """
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from fairseq_mixlingual.compat.user_dir import RegisteringPath
 from fairseq_mixlingual.errors import InputError
 
 if TYPE_CHECKING:
+    from fairseq_mixlingual.language_model import LanguageModel
     from fairseq_mixlingual.summarizer import Summarizer
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Summarizer"]
+__all__ = ["InputError", "LanguageModel", "Summarizer"]
 __path__ = RegisteringPath(__path__)
 
 
 def __getattr__(name: str) -> Any:
-    if name == "Summarizer":
-        from fairseq_mixlingual.summarizer import Summarizer
-
-        return Summarizer
+    if module := {"LanguageModel": "language_model", "Summarizer": "summarizer"}.get(name):
+        return getattr(importlib.import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -9,8 +9,9 @@ import torch
 from fairseq_mixlingual.atomic import atomic_write
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.models.growth import grow_embedding
-from fairseq_mixlingual.models.shape import Shape
+from fairseq_mixlingual.models.shape import Shape, UniLMShape
 from fairseq_mixlingual.models.transformer import Transformer
+from fairseq_mixlingual.models.unified import UniLM
 from fairseq_mixlingual.store.vocabulary import Vocabulary
 from fairseq_mixlingual.task_state import TaskState
 
@@ -21,11 +22,13 @@ class Checkpoint:
         self.state = read_state(self.path)
         self.task = TaskState.from_dict(self.state.get("task_state"), path)
         self.arch: str = self.state["cfg"]["model"]["_name"]
-        self.shape = Shape.from_config(self.state["cfg"]["model"])
+        kind = UniLMShape if self.arch.startswith("unilm") else Shape
+        self.shape = kind.from_config(self.state["cfg"]["model"])
 
-    def model(self) -> Transformer:
+    def model(self) -> Transformer | UniLM:
         vocabulary = self.task.vocabulary
-        model = Transformer(self.shape, len(vocabulary), vocabulary.pad)
+        network: Any = UniLM if isinstance(self.shape, UniLMShape) else Transformer
+        model = network(self.shape, len(vocabulary), vocabulary.pad)
         model.load_state_dict(self.state["model"])
         return model.eval()
 
@@ -70,7 +73,7 @@ def read_state(path: Path) -> dict[str, Any]:
     except pickle.UnpicklingError:
         raise InputError(
             f"{path} holds Python objects, which could run code; this plugin writes none, "
-            "so name a checkpoint of `--task mixlingual`"
+            "so name a checkpoint that it wrote"
         ) from None
     except PermissionError:
         raise

@@ -1,50 +1,51 @@
-"""Summarizing from Python. It needs torch, but does not import fairseq."""
+"""Summarizing from Python. It never imports fairseq, and torch only for a checkpoint."""
 
-import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, Protocol
 
-import numpy as np
-import torch
-from tqdm import tqdm
-
-from fairseq_mixlingual.checkpoint import Checkpoint
-from fairseq_mixlingual.data.batching import pad_rows, split_into_batches
-from fairseq_mixlingual.decoding.generator import Generator
-from fairseq_mixlingual.decoding.search import SearchSettings
-from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.models.transformer import Transformer
-from fairseq_mixlingual.objectives.routes import choose_route
-from fairseq_mixlingual.readers.scripts import fits_language
+from fairseq_mixlingual.decoding.settings import SearchSettings
+from fairseq_mixlingual.objectives.routes import Route, choose_route
 from fairseq_mixlingual.store.vocabulary import Tokens
 from fairseq_mixlingual.task_state import TaskState
+from fairseq_mixlingual.texts import encode_texts, map_in_batches
 
-logger = logging.getLogger(__name__)
 
-TOKENS_A_ROW = 512  # batches of longer articles have fewer rows
+class Engine(Protocol):
+    """A loaded model."""
+
+    task: TaskState
+    defaults: SearchSettings
+
+    def searcher(
+        self, route: Route, settings: SearchSettings, shortlist: Tokens | None
+    ) -> Callable[[list[Tokens]], list[list[int]]]:
+        """A function from a batch of sources, without end symbols, to each one's best output.
+
+        An empty source gets an empty output.
+        """
 
 
 class Summarizer:
     """A trained model. Make one with `Summarizer.load`."""
 
-    def __init__(self, model: Transformer, task: TaskState) -> None:
-        self._model, self._task = model, task
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
 
     @classmethod
-    def load(cls, path: str | Path, device: str | torch.device | None = None) -> "Summarizer":
-        """Load a checkpoint onto a device: by default the GPU, if there is one."""
-        checkpoint = Checkpoint(path)
-        if device is None:
-            device = "cuda" if torch.cuda.is_available() else "cpu"
-        try:
-            torch.empty(0, device=device)
-        except (AssertionError, RuntimeError):
-            raise InputError(f"there is no device {str(device)!r} here; try cpu") from None
-        return cls(checkpoint.model().to(device), checkpoint.task)
+    def load(cls, path: str | Path, device: str | None = None) -> "Summarizer":
+        """Load a checkpoint, or a folder from `mixlingual export`.
+
+        The device, such as "cpu" or "cuda:1", defaults to the GPU if there is one.
+        """
+        from fairseq_mixlingual.engine import TorchEngine
+
+        return cls(TorchEngine(path, device and str(device)))
 
     @property
     def languages(self) -> list[str]:
-        return list(self._task.vocabulary.languages)
+        return list(self._engine.task.vocabulary.languages)
 
     def summarize(
         self,
@@ -53,55 +54,33 @@ class Summarizer:
         *,
         source_lang: str | None = None,
         objective: str | None = None,
-        beam: int = 6,
-        min_len: int = 1,
-        max_len: int = 200,
-        lenpen: float = 1.0,
-        no_repeat_ngram_size: int = 0,
+        beam: int | None = None,
+        min_len: int | None = None,
+        max_len: int | None = None,
+        lenpen: float | None = None,
+        no_repeat_ngram_size: int | None = None,
+        shortlist: bool = False,
         batch_size: int = 32,
         progress: bool = False,
     ) -> list[str]:
         """One summary for each text, in order. An empty text gets an empty summary.
 
         The objective ("cls", "ms" or "mt") and the languages default to those that the checkpoint
-        was trained on; where that leaves several choices, an InputError lists them. Lengths are in
-        subword pieces.
+        was trained on; where that leaves several choices, an InputError lists them. The search
+        defaults to that of the model's paper. Lengths are in subword pieces. `shortlist` considers
+        only the pieces that are common in the target language.
         """
-        if isinstance(texts, str):
-            raise TypeError("`texts` is a list of strings; for one article, pass [article]")
-        if batch_size < 1:
-            raise InputError(f"batch_size must be at least 1, not {batch_size}")
-        vocabulary = self._task.vocabulary
+        engine, task = self._engine, self._engine.task
         flags = "--objective, --source-lang and --target-lang"
         route = choose_route(
-            self._task.routes, vocabulary, objective, source_lang, target_lang, flags
+            task.routes, task.vocabulary, objective, source_lang, target_lang, flags
         )
-        settings = SearchSettings(
-            beam, min_len, max_len, lenpen=lenpen, no_repeat_ngram_size=no_repeat_ngram_size
+        given: dict[str, Any] = {"beam": beam, "min_len": min_len, "max_len": max_len}
+        given |= {"lenpen": lenpen, "no_repeat_ngram_size": no_repeat_ngram_size}
+        settings = replace(engine.defaults, **{k: v for k, v in given.items() if v is not None})
+        search = engine.searcher(
+            route, settings, task.shortlist(route.target) if shortlist else None
         )
-        generator = Generator([self._model], vocabulary, route.objective, route.target, settings)
-
-        sources = self._encode(list(texts), route.source)
-        sizes = np.array([len(source) for source in sources], np.int64)
-        longest_first = np.argsort(-sizes, kind="stable")  # so memory runs out at once, or never
-        batches = split_into_batches(longest_first, sizes, batch_size * TOKENS_A_ROW, batch_size)
-        summaries = [""] * len(sources)
-        with tqdm(desc=str(route), total=len(sources), unit=" texts", disable=not progress) as bar:
-            for batch in batches:
-                tokens = pad_rows(
-                    [sources[i] for i in batch], vocabulary.pad, after=[vocabulary.eos]
-                )
-                found = generator(tokens.to(self._model.embedding.device))
-                for index, hypotheses in zip(batch, found, strict=True):
-                    summaries[index] = vocabulary.decode(hypotheses[0].tokens)
-                bar.update(len(batch))
-        return summaries
-
-    def _encode(self, texts: list[str], lang: str) -> list[Tokens]:
-        sources = [self._task.vocabulary.encode(text, lang) for text in texts]
-        room, total = self._task.max_source_positions - 1, len(texts)
-        if cut := sum(len(source) > room for source in sources):
-            logger.warning(f"{cut:,} of {total:,} texts are truncated to their first {room} tokens")
-        if foreign := sum(fits_language(text, lang) is False for text in texts):
-            logger.warning(f"{foreign:,} of {total:,} texts are read as {lang}, but do not look it")
-        return [source[:room] for source in sources]
+        sources = encode_texts(texts, task.vocabulary, route.source, task.max_source_positions - 1)
+        found = map_in_batches(search, sources, batch_size, str(route) if progress else None)
+        return [task.vocabulary.decode(ids) for ids in found]

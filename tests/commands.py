@@ -5,8 +5,11 @@ It has not imported the plugin, so `--user-dir` does its real work.
 """
 
 import importlib
+import json
+import logging
 import multiprocessing
 import os
+import re
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -33,6 +36,16 @@ class Result:
         assert self.err.endswith(line + "\n"), self.err
         return line
 
+    def logged(self, tag):
+        """The JSON records that fairseq logged under a tag, such as "train" or "valid"."""
+        found = re.findall(rf"\| {tag} \| (\{{.*)", self.out)
+        return [{key: float(value) for key, value in json.loads(each).items()} for each in found]
+
+    def printed(self, letter="D"):
+        """The texts of fairseq-generate's or -interactive's lines of one kind, in order of id."""
+        found = re.findall(rf"^{letter}-(\d+)\t(?:.*\t)?(.*)$", self.out, re.MULTILINE)
+        return [text for _, text in sorted(found, key=lambda each: int(each[0]))]
+
 
 def mixlingual(*args, stdin="", check=True):
     return _run("fairseq_mixlingual.cli:main", ["mixlingual", *args], stdin, check)
@@ -43,6 +56,22 @@ def fairseq(command, *args, stdin="", check=True, user_dir=USER_DIR):
     plugin = ["--user-dir", user_dir] if user_dir else []
     argv = [f"fairseq-{command}", *args, *plugin]
     return _run(f"fairseq_cli.{command}:cli_main", argv, stdin, check)
+
+
+def train(data_bin, save_dir, *args, task="mixlingual", check=True):
+    """fairseq-train on the task's tiny model. `args` add to these flags, or replace them."""
+    return fairseq("train", *train_flags(data_bin, save_dir, task), *args, check=check)
+
+
+def train_flags(data_bin, save_dir, task="mixlingual"):
+    flags = f"""--task {task} --arch {task}_tiny --criterion {task}_loss --dropout 0
+        --optimizer radam --adam-betas 0.9,0.98 --lr 5e-3 --clip-norm 1 --batch-size 32
+        --max-update 2 --num-workers 0 --no-epoch-checkpoints --log-format json"""
+    return [data_bin, "--save-dir", save_dir, *flags.split()]
+
+
+def generate(data_bin, checkpoint, *args, task="mixlingual", check=True):
+    return fairseq("generate", data_bin, "--task", task, "--path", checkpoint, *args, check=check)
 
 
 def _run(entry_point, argv, stdin, check):
@@ -70,6 +99,7 @@ def _child(entry_point, argv, streams, cwd, environment):
         os.dup2(os.open(path, os.O_RDWR | os.O_CREAT), descriptor)
     sys.stdin = open(0, encoding="utf-8", closefd=False)  # noqa: SIM115
     sys.argv = argv
+    logging.root.handlers.clear()  # any from the imports would write to the old streams
     module, function = entry_point.split(":")
     try:
         sys.exit(getattr(importlib.import_module(module), function)())

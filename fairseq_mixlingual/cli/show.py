@@ -53,6 +53,6 @@ def _examples(data: "DataBin", seed: int) -> Iterator[str]:
             continue
         stream = streams[rng.integers(len(streams))]
         (line,) = stream.lines(rng.integers(len(stream), size=1))
-        source, target = stream.example(line, rng)
+        source, target, _ = stream.example(line, rng)
         yield f"\n{stream}\n  input   {vocabulary.render(source)}"
         yield f"  target  {objective.tag} <{target.lang}> {vocabulary.render(target.tokens)}"

@@ -14,7 +14,7 @@ from fairseq_mixlingual.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("checkpoint", type=Path, help="such as checkpoint_best.pt")
+    parser.add_argument("checkpoint", type=Path, help="a .pt file, or a folder from `export`")
     parser.add_argument("-t", "--target-lang", metavar="LANG", help="the summaries' language")
     parser.add_argument("-s", "--source-lang", metavar="LANG", help="the articles' language")
     parser.add_argument("--objective", help="cls, ms (in one language) or mt (translate)")
@@ -31,15 +31,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     files.add_argument("--encoding", metavar="NAME", help="of the input, if it is not Unicode")
 
     search = parser.add_argument_group("search; lengths are in subword pieces")
-    search.add_argument("--beam", type=int, metavar="N", help="default: 6")
+    search.add_argument("--beam", type=int, metavar="N", help="default: 6, or 5 for UniLM")
     search.add_argument("--min-len", type=int, metavar="N", help="default: 1")
     search.add_argument("--max-len", type=int, metavar="N", help="default: 200")
     search.add_argument("--lenpen", type=float, metavar="X", help="above 1 favours longer output")
-    search.add_argument("--no-repeat-ngram-size", type=int, metavar="N", help="0 allows repeats")
+    search.add_argument(
+        "--no-repeat-ngram-size", type=int, metavar="N", help="default: 0, or 3 for UniLM"
+    )
+    search.add_argument(
+        "--shortlist", action="store_true", help="consider only the target language's pieces"
+    )
     search.add_argument("--batch-size", type=int, metavar="N", help="default: 32")
 
 
-SEARCH = ("beam", "min_len", "max_len", "lenpen", "no_repeat_ngram_size", "batch_size")
+SEARCH = ("beam", "min_len", "max_len", "lenpen", "no_repeat_ngram_size", "shortlist", "batch_size")
 
 
 def run(args: argparse.Namespace) -> None:

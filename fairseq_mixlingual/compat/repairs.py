@@ -5,6 +5,7 @@ from fairseq_mixlingual.compat import (
     bf16,
     finished_run,
     interactive_input,
+    old_warnings,
     one_line_errors,
     saved_models,
     starting_checkpoint,
@@ -18,6 +19,7 @@ def install() -> None:
     bf16.install()
     finished_run.install()
     interactive_input.install()
+    old_warnings.install()
     one_line_errors.install()
     saved_models.install()
     starting_checkpoint.install()

@@ -7,15 +7,16 @@ its logits exist, so they are never all in memory, and never kept for the backwa
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 GPU_BLOCK = 4096  # tokens
 
 
 def projected_loss(
-    states: Tensor, embedding: Tensor, targets: Tensor, smoothing: float
+    states: Tensor, targets: Tensor, smoothing: float, embedding: Tensor, bias: Tensor | None = None
 ) -> tuple[Tensor, Tensor]:
-    """The summed loss of `states (N, D) @ embedding (V, D).T` against `targets (N,)`.
+    """The summed loss of `states (N, D) @ embedding (V, D).T + bias` against `targets (N,)`.
 
     Also returns, for logging, each token's smoothed loss and negative log-likelihood: (N, 2).
     """
@@ -23,13 +24,22 @@ def projected_loss(
     if torch.is_autocast_enabled(device):
         dtype = torch.get_autocast_dtype(device)
         states, embedding = states.to(dtype), embedding.to(dtype)
-    return _ProjectedLoss.apply(states, embedding, targets, smoothing, torch.is_grad_enabled())
+    bias = None if bias is None else bias.to(states.dtype)
+    return _ProjectedLoss.apply(
+        states, embedding, bias, targets, smoothing, torch.is_grad_enabled()
+    )
 
 
 class _ProjectedLoss(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, states: Tensor, embedding: Tensor, targets: Tensor, smoothing: float, learn: bool
+        ctx: Any,
+        states: Tensor,
+        embedding: Tensor,
+        bias: Tensor | None,
+        targets: Tensor,
+        smoothing: float,
+        learn: bool,
     ) -> tuple[Tensor, Tensor]:
         spread = smoothing / (len(embedding) - 1)  # as in fairseq's label_smoothed_cross_entropy
         peak = 1 - smoothing - spread
@@ -37,19 +47,23 @@ class _ProjectedLoss(torch.autograd.Function):
         if learn:
             state_grad = torch.empty_like(states)
             embedding_grad = torch.zeros_like(embedding, dtype=torch.float32)
+            bias_grad = None if bias is None else torch.zeros_like(bias, dtype=torch.float32)
 
         # On a CPU, logits the size of the embedding stay in the cache, yet repay a pass over it.
         step = max(128, states.size(1)) if states.is_cpu else GPU_BLOCK
         for start in range(0, len(states), step):
             block = slice(start, start + step)
             x, right = states[block], targets[block, None]
-            log_probs = (x @ embedding.T).log_softmax(1, dtype=torch.float32)
+            log_probs = F.linear(x, embedding, bias).log_softmax(1, dtype=torch.float32)
             nll = -log_probs.gather(1, right).squeeze(1)
             losses[block, 0] = peak * nll - spread * log_probs.sum(1) if smoothing else nll
             losses[block, 1] = nll
             if learn:
                 error = log_probs.exp_().sub_(spread) if smoothing else log_probs.exp_()
-                error = error.scatter_add_(1, right, error.new_full(right.shape, -peak)).to(x.dtype)
+                error.scatter_add_(1, right, error.new_full(right.shape, -peak))
+                if bias_grad is not None:
+                    bias_grad += error.sum(0)
+                error = error.to(x.dtype)
                 torch.mm(error, embedding, out=state_grad[block])
                 if x.dtype == torch.float32:
                     embedding_grad.addmm_(error.T, x)
@@ -57,12 +71,14 @@ class _ProjectedLoss(torch.autograd.Function):
                     embedding_grad += error.T @ x
 
         if learn:
-            ctx.save_for_backward(state_grad, embedding_grad)
+            ctx.save_for_backward(state_grad, embedding_grad, bias_grad)
         ctx.mark_non_differentiable(losses)
         return losses[:, 0].sum(), losses
 
     @staticmethod
     def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
-        state_grad, embedding_grad = ctx.saved_tensors
-        scale, dtype = outer[0], state_grad.dtype
-        return (state_grad * scale), (embedding_grad * scale).to(dtype), None, None, None
+        dtype = ctx.saved_tensors[0].dtype
+        scaled = (
+            None if grad is None else (grad * outer[0]).to(dtype) for grad in ctx.saved_tensors
+        )
+        return *scaled, None, None, None

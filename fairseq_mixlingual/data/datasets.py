@@ -1,23 +1,27 @@
 """fairseq datasets: a schedule of training or test examples, and typed-in sources."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from fairseq.data import FairseqDataset
+from numpy.random import Generator
 from numpy.typing import NDArray
 from torch import Tensor
 
-from fairseq_mixlingual.data.batching import pad_rows
+from fairseq_mixlingual.data.padding import pad_rows
 from fairseq_mixlingual.mixture.schedule import Schedule
+from fairseq_mixlingual.mixture.stream import Stream
 from fairseq_mixlingual.objectives.table import OBJECTIVES, Example
 from fairseq_mixlingual.store.vocabulary import Tokens, Vocabulary
 
 Sample = dict[str, Any]
 
 
-class Item(NamedTuple):
+@dataclass(frozen=True)
+class Item:
     id: int
     objective: str
     example: Example
@@ -27,10 +31,15 @@ class ScheduleDataset(FairseqDataset):
     """An example depends only on the seed, the epoch and its index, so a run can be resumed."""
 
     def __init__(
-        self, schedule: Schedule, vocabulary: Vocabulary, seed: int, by_length: bool
+        self,
+        schedule: Schedule,
+        vocabulary: Vocabulary,
+        seed: int,
+        by_length: bool,
+        max_target: int,
     ) -> None:
         self.schedule, self.vocabulary = schedule, vocabulary
-        self.seed, self.by_length = seed, by_length
+        self.seed, self.by_length, self.max_target = seed, by_length, max_target
         self.epoch = 0
         self.set_epoch(1)
 
@@ -51,7 +60,10 @@ class ScheduleDataset(FairseqDataset):
     def __getitem__(self, index: int) -> Item:
         stream = self.schedule.streams[self._streams[index]]
         rng = np.random.default_rng([self.seed, self.epoch, 1 + int(index)])
-        return Item(int(index), stream.route.objective, stream.example(self._lines[index], rng))
+        return self.item(int(index), stream, int(self._lines[index]), rng)
+
+    def item(self, index: int, stream: Stream, line: int, rng: Generator) -> Item:
+        return Item(index, stream.route.objective, stream.example(line, rng))
 
     def ordered_indices(self) -> NDArray[np.int64]:
         if not self.by_length:
@@ -60,30 +72,46 @@ class ScheduleDataset(FairseqDataset):
         return np.lexsort([ties, self._source, self.sizes])
 
     def collater(self, items: Sequence[Item]) -> Sample:
-        """With y the target text, a row of the decoder's tensors is
-
-        prev_output_tokens   <task> <lang>  y1  y2  y3
-        target               <pad>   y1     y2  y3  </s>
-        """
         if not items:  # a rank with no batch left
             return {}
         vocabulary, pad = self.vocabulary, self.vocabulary.pad
-        sources, targets = zip(*(item.example for item in items), strict=True)
-        texts = [target.tokens for target in targets]
-        previous = pad_rows(texts, pad, before=[pad, pad])
-        previous[:, 0] = torch.tensor(
-            [vocabulary.index(OBJECTIVES[i.objective].tag) for i in items]
-        )
-        previous[:, 1] = torch.tensor([vocabulary.language_tag(each.lang) for each in targets])
-        return {
+        targets = [item.example.target.tokens for item in items]
+        sample = {
             "id": torch.tensor([item.id for item in items]),
             "nsentences": len(items),
-            "ntokens": sum(len(text) + 1 for text in texts),
-            "net_input": {**_encoder_input(sources, vocabulary), "prev_output_tokens": previous},
-            "target": pad_rows(texts, pad, before=[pad], after=[vocabulary.eos]),
+            "ntokens": sum(len(target) + 1 for target in targets),
+            "net_input": _encoder_input([item.example.source for item in items], vocabulary),
+            "target": pad_rows(targets, pad, before=[pad], after=[vocabulary.eos]),
             "objectives": [item.objective for item in items],
-            "target_langs": [target.lang for target in targets],
+            "target_langs": [item.example.lang for item in items],
         }
+        self.add_model_input(sample, items)
+        return sample
+
+    def add_model_input(self, sample: Sample, items: Sequence[Item]) -> None:
+        """Add what the model needs in order to train."""
+        raise NotImplementedError
+
+
+class TaggedDataset(ScheduleDataset):
+    """For the mixed-lingual model. With y the target text, a row of the decoder's tensors is
+
+    prev_output_tokens   <task> <lang>  y1  y2  y3
+    target               <pad>   y1     y2  y3  </s>
+    """
+
+    def add_model_input(self, sample: Sample, items: Sequence[Item]) -> None:
+        vocabulary, pad = self.vocabulary, self.vocabulary.pad
+        tags = [
+            [
+                vocabulary.index(OBJECTIVES[item.objective].tag),
+                vocabulary.language_tag(item.example.lang),
+            ]
+            for item in items
+        ]
+        previous = pad_rows([item.example.target.tokens for item in items], pad, before=[pad, pad])
+        previous[:, :2] = torch.tensor(tags)
+        sample["net_input"]["prev_output_tokens"] = previous
 
 
 class SourceDataset(FairseqDataset):

@@ -1,19 +1,13 @@
-"""The Transformer's decoder, one step at a time.
+"""The Transformer's decoder, one step at a time. Shapes are those of `cache`."""
 
-A sentence's beams share one cache, and are the queries of one attention call. Each step adds a
-slot for each beam, and a mask says which slots are a beam's own past. So when beams change places
-only the mask moves, and the source's keys and values exist once, not once for each beam.
-
-Shapes: B sentences, K beams, H heads, S slots.
-"""
-
-import math
+from typing import cast
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from fairseq_mixlingual.models.layers import DecoderLayer, fuse
+from fairseq_mixlingual.decoding.cache import CachedAttention, add_slots
+from fairseq_mixlingual.models.layers import DecoderLayer
 from fairseq_mixlingual.models.packing import Packing
 from fairseq_mixlingual.models.transformer import Transformer
 
@@ -24,17 +18,19 @@ class CachedDecoder:
         model: Transformer,
         src_tokens: Tensor,
         tags: list[int],
-        output_size: int,
+        outputs: slice | Tensor,
         beam: int,
         max_len: int,
     ) -> None:
+        """The tags prime the decoder. Forced as output, they would enter scores and lengths."""
         memory, source = model.encode(src_tokens)
-        self.stack, self.output = model.decoder, model.embedding[:output_size]
+        self.stack, self.output = model.decoder, model.embedding[outputs]
         self.positions = self.stack.sinusoids(len(tags) + max_len)
         self.source_mask = source.key_mask
         slots = len(tags) + beam * max_len
-        self.layers = [_CachedLayer(layer, memory, source, slots) for layer in self.stack.layers]
-        self.visible = memory.new_empty((len(src_tokens), 1, 0))  # (B, K, S): 0, or -inf to hide
+        layers = cast(list[DecoderLayer], self.stack.layers)
+        self.layers = [_CachedLayer(layer, memory, source, slots) for layer in layers]
+        self.visible = memory.new_empty((len(src_tokens), 1, 0))
         self.length = 0
         first_beam = src_tokens.new_zeros((len(src_tokens), 1))
         for tag in tags:
@@ -51,11 +47,7 @@ class CachedDecoder:
             layer.keep(sentences)
 
     def extend(self, parents: Tensor, tokens: Tensor) -> None:
-        batch, beams = tokens.shape
-        past = self.visible.gather(1, parents[:, :, None].expand(-1, -1, self.visible.size(2)))
-        own = past.new_full((beams, beams), -math.inf).fill_diagonal_(0)
-        self.visible = torch.cat([past, own.expand(batch, -1, -1)], 2)
-
+        self.visible = add_slots(self.visible, parents)
         x = self.stack.embed(tokens, self.positions[self.length])  # (B, K, D)
         for layer in self.layers:
             x = layer.step(x, self.visible[:, None], self.source_mask)
@@ -65,31 +57,19 @@ class CachedDecoder:
 
 class _CachedLayer:
     def __init__(self, layer: DecoderLayer, memory: Tensor, source: Packing, slots: int) -> None:
-        self.layer, own = layer, layer.self_attn
-        self.projection = fuse(own.q_proj, own.k_proj, own.v_proj)
+        self.layer = layer
         self.source = torch.stack(layer.encoder_attn.keys_and_values(memory, source))
-        batch = len(source.present)
-        self.target = memory.new_empty((2, batch, own.heads, slots, own.head_width))
-        self.used = 0
+        self.target = CachedAttention(layer.self_attn, len(source.present), slots)
 
     def keep(self, sentences: Tensor) -> None:
         self.source = self.source[:, sentences]
-        filled = self.target[:, sentences, :, : self.used]
-        self.target = self.target[:, : len(sentences)]
-        self.target[:, :, :, : self.used] = filled
+        self.target.keep(sentences)
 
     def step(self, x: Tensor, visible: Tensor, source_mask: Tensor | None) -> Tensor:
-        own, cross = self.layer.self_attn, self.layer.encoder_attn
-
-        def attend_to_target(x: Tensor) -> Tensor:
-            query, key, value = own.split(F.linear(x, *self.projection))
-            first, self.used = self.used, self.used + x.size(1)
-            keys, values = self.target[:, :, :, : self.used]
-            keys[:, :, first:], values[:, :, first:] = key, value
-            return own.out_proj(own.attend(query, keys, values, visible))
+        cross = self.layer.encoder_attn
 
         def attend_to_source(x: Tensor) -> Tensor:
             (query,) = cross.split(cross.q_proj(x))
             return cross.out_proj(cross.attend(query, self.source[0], self.source[1], source_mask))
 
-        return self.layer.run(x, attend_to_target, attend_to_source)
+        return self.layer.run(x, lambda x: self.target(x, visible), attend_to_source)

@@ -5,22 +5,47 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from fairseq_mixlingual.decoding.cached import CachedDecoder
-from fairseq_mixlingual.decoding.search import Decoder, Hypothesis, SearchSettings, beam_search
+from fairseq_mixlingual.decoding.cloze import ClozeDecoder
+from fairseq_mixlingual.decoding.search import Decoder, Hypothesis, Symbols, beam_search
+from fairseq_mixlingual.decoding.settings import DEFAULT_MAX_LEN, SearchSettings
+from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.models.transformer import Transformer
+from fairseq_mixlingual.models.unified import UniLM
 from fairseq_mixlingual.objectives.table import OBJECTIVES
-from fairseq_mixlingual.store.vocabulary import Vocabulary
+from fairseq_mixlingual.objectives.unilm import Mode
+from fairseq_mixlingual.store.segmenters import WORD_START
+from fairseq_mixlingual.store.vocabulary import Tokens, Vocabulary
+
+Model = Transformer | UniLM
 
 
 @dataclass(frozen=True)
 class Generator:
-    models: Sequence[Transformer]
+    models: Sequence[Model]
     vocabulary: Vocabulary
-    objective: str
+    objective: str  # for a UniLM, "l2r" continues the source
     target_lang: str
     settings: SearchSettings
+    shortlist: Tokens | None = None  # the only ids to consider, in order
+
+    @property
+    def eos(self) -> int:
+        """fairseq's commands ask for it."""
+        return self.vocabulary.eos
+
+    def check_room(self, longest_source: int) -> None:
+        """A length that was asked for must fit. The default gives way to the position table."""
+        settings = self.settings
+        wanted = settings.min_len if settings.max_len == DEFAULT_MAX_LEN else settings.max_len
+        if wanted > (room := self._room - longest_source):
+            raise InputError(
+                f"the position table has room for {max(room, 0)} tokens after a source of "
+                f"{longest_source}, not {wanted}; ask for shorter output, or cut the sources"
+            )
 
     @torch.inference_mode()
     def __call__(self, src_tokens: Tensor) -> list[list[Hypothesis]]:
@@ -28,20 +53,49 @@ class Generator:
         vocabulary, settings = self.vocabulary, self.settings
         lengths = (src_tokens != vocabulary.pad).sum(1) - 1
         max_lens = (lengths * settings.max_len_per_source_token).long() + settings.max_len
+        max_lens = max_lens.minimum(self._room - lengths)
         max_lens[lengths == 0] = 0  # an empty line stays empty
 
-        # The tags prime the decoder. Forced as output, they would enter scores and lengths.
-        task = vocabulary.index(OBJECTIVES[self.objective].tag)
-        tags = [task, vocabulary.language_tag(self.target_lang)]
-        size, longest = vocabulary.output_size(self.target_lang), int(max_lens.max())
-        decoders = [
-            CachedDecoder(model, src_tokens, tags, size, settings.beam, longest)
-            for model in self.models
-        ]
-        controls = np.flatnonzero(~vocabulary.is_text[:size])
-        banned = src_tokens.new_tensor(controls[controls != vocabulary.eos])
+        size = vocabulary.output_size(self.target_lang)
+        ids = np.arange(size) if self.shortlist is None else self.shortlist
+        symbols = self._symbols(ids, src_tokens.device)
+        outputs = slice(size) if self.shortlist is None else symbols.ids
+        longest = int(max_lens.max())
+        decoders = [self._start(model, src_tokens, outputs, longest) for model in self.models]
         decoder = decoders[0] if len(decoders) == 1 else Ensemble(decoders)
-        return beam_search(decoder, max_lens, vocabulary.eos, banned, settings)
+        return beam_search(decoder, max_lens, symbols, settings)
+
+    @property
+    def _room(self) -> int:
+        """For the text of a source and its output together. A UniLM adds three symbols."""
+        tables = [model.shape.max_positions for model in self.models if isinstance(model, UniLM)]
+        return min(tables, default=2**31) - 3
+
+    def _symbols(self, ids: Tokens, device: torch.device) -> Symbols:
+        vocabulary = self.vocabulary
+        ends = ids == vocabulary.eos
+        banned = np.flatnonzero(~vocabulary.is_text[ids] & ~ends)
+        spaces = (
+            np.flatnonzero(ids == vocabulary.index(WORD_START))
+            if not vocabulary.wordpieces
+            else ids[:0]
+        )
+        tensors = (torch.from_numpy(each).to(device) for each in (ids, banned, spaces))
+        return Symbols(int(ends.argmax()), *tensors)
+
+    def _start(
+        self, model: Model, sources: Tensor, outputs: slice | Tensor, longest: int
+    ) -> Decoder:
+        vocabulary, beam = self.vocabulary, self.settings.beam
+        lang = vocabulary.language_tag(self.target_lang)
+        if isinstance(model, Transformer):
+            tags = [vocabulary.index(OBJECTIVES[self.objective].tag), lang]
+            return CachedDecoder(model, sources, tags, outputs, beam, longest)
+        mode, prompts = Mode.SEQ2SEQ, F.pad(sources, (1, 0), value=vocabulary.bos)
+        if self.objective == "l2r":
+            mode = Mode.LEFT_TO_RIGHT
+            prompts = prompts.masked_fill(prompts == vocabulary.eos, vocabulary.pad)
+        return ClozeDecoder(model, prompts, mode, lang, vocabulary.mask, outputs, beam, longest)
 
 
 @dataclass(frozen=True)

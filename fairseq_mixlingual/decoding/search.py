@@ -4,12 +4,12 @@ Shapes: B sentences that are not finished yet, K beams, T steps so far, V symbol
 """
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
 
+from fairseq_mixlingual.decoding.settings import SearchSettings
 from fairseq_mixlingual.errors import InputError
 
 
@@ -26,31 +26,13 @@ class Decoder(Protocol):
         """Make beam k of each sentence its beam `parents[:, k]` followed by `tokens[:, k]`."""
 
 
-@dataclass(frozen=True)
-class SearchSettings:
-    """Lengths count pieces of text: no tags, and no end symbol."""
+class Symbols(NamedTuple):
+    """The columns of a decoder's logits."""
 
-    beam: int = 6
-    min_len: int = 1
-    max_len: int = 200
-    max_len_per_source_token: float = 0.0
-    lenpen: float = 1.0
-    no_repeat_ngram_size: int = 0
-    temperature: float = 1.0
-
-    def __post_init__(self) -> None:
-        for name, least in {
-            "beam": 1,
-            "min_len": 0,
-            "max_len": 0,
-            "no_repeat_ngram_size": 0,
-        }.items():
-            if getattr(self, name) < least:
-                raise InputError(f"{name} must be at least {least}, not {getattr(self, name)}")
-        if self.min_len > self.max_len and not self.max_len_per_source_token:
-            raise InputError(f"min_len {self.min_len} is over max_len {self.max_len}")
-        if not (self.temperature > 0 and math.isfinite(self.lenpen)):
-            raise InputError("temperature must be above 0, and lenpen a finite number")
+    end: int
+    ids: Tensor  # (V,): what each stands for in the vocabulary
+    banned: Tensor  # those that are never output
+    spaces: Tensor  # those that print nothing by themselves
 
 
 class Hypothesis(NamedTuple):
@@ -60,9 +42,9 @@ class Hypothesis(NamedTuple):
 
 
 def beam_search(
-    decoder: Decoder, max_lens: Tensor, eos: int, banned: Tensor, settings: SearchSettings
+    decoder: Decoder, max_lens: Tensor, symbols: Symbols, settings: SearchSettings
 ) -> list[list[Hypothesis]]:
-    """Each sentence's hypotheses, best first. `banned` lists ids that are never output."""
+    """Each sentence's hypotheses, best first."""
     beam = settings.beam
     finished: list[list[Hypothesis]] = [[] for _ in max_lens]
     sentences, limits = list(range(len(max_lens))), max_lens.tolist()
@@ -76,22 +58,25 @@ def beam_search(
             logits = logits / settings.temperature
         options = logits.log_softmax(2, dtype=torch.float32)
         at_limit = [row for row, sentence in enumerate(sentences) if limits[sentence] == step]
-        _apply_rules(options, tokens, at_limit, eos, banned, settings)
+        _apply_rules(options, tokens, at_limit, symbols, settings)
 
         # Each beam has one way to end, so of twice the beam's candidates enough go on.
-        values, symbols = _top(options, min(beam + 1, options.size(2)))
+        values, picks = options.topk(min(beam + 1, options.size(2)))
         candidates = (totals[:, :, None] + values).flatten(1)
         totals, best = candidates.topk(min(2 * beam, candidates.size(1)))
         parents = best // values.size(2)
-        symbols, values = symbols.flatten(1).gather(1, best), values.flatten(1).gather(1, best)
-        tokens, log_probs = _append(tokens, parents, symbols), _append(log_probs, parents, values)
+        picks, values = picks.flatten(1).gather(1, best), values.flatten(1).gather(1, best)
+        tokens, log_probs = _append(tokens, parents, picks), _append(log_probs, parents, values)
 
-        ends = symbols == eos
+        ends = picks == symbols.end
         done = (ends & totals.isfinite())[:, :beam].nonzero(as_tuple=True)
-        ended = (each.tolist() for each in (done[0], tokens[done], log_probs[done], totals[done]))
+        ended = (
+            each.tolist()
+            for each in (done[0], symbols.ids[tokens[done]], log_probs[done], totals[done])
+        )
         for row, text, scores, total in zip(*ended, strict=True):
             if len(found := finished[sentences[row]]) < beam:
-                found.append(Hypothesis(text, scores, total / (step + 1) ** settings.lenpen))
+                found.append(Hypothesis(text, scores, total / settings.penalty(step + 1)))
 
         rows = [r for r, s in enumerate(sentences) if len(finished[s]) < beam and step < limits[s]]
         if not rows:
@@ -103,7 +88,7 @@ def beam_search(
             decoder.keep(kept)
         chosen = kept[:, None], going
         tokens, log_probs = tokens[chosen], log_probs[chosen]
-        decoder.extend(parents[chosen], symbols[chosen])
+        decoder.extend(parents[chosen], symbols.ids[picks[chosen]])
 
     if not all(finished):
         raise InputError(
@@ -116,15 +101,18 @@ def _apply_rules(
     options: Tensor,
     tokens: Tensor,
     at_limit: list[int],
-    eos: int,
-    banned: Tensor,
+    symbols: Symbols,
     settings: SearchSettings,
 ) -> None:
     """Rule out, in place, what may not come next. Rows `at_limit` can only end."""
+    eos = symbols.end
     ending = options[at_limit, :, eos] if at_limit else None
-    options.index_fill_(2, banned, -math.inf)
+    options.index_fill_(2, symbols.banned, -math.inf)
     if tokens.size(2) < settings.min_len:
         options[:, :, eos] = -math.inf
+    elif settings.min_len:  # spaces alone would print as an empty line
+        blank = (tokens[..., None] == symbols.spaces).any(3).all(2)
+        options[:, :, eos].masked_fill_(blank, -math.inf)
     if settings.no_repeat_ngram_size:
         block_repeats(options, tokens, settings.no_repeat_ngram_size)
     if ending is not None:
@@ -139,10 +127,6 @@ def block_repeats(options: Tensor, tokens: Tensor, n: int) -> None:
         ngrams = tokens.unfold(2, n, 1)  # (B, K, T - n + 1, n)
         repeats = (ngrams[..., :-1] == tokens[:, :, None, length - n + 1 :]).all(3)
         options.scatter_add_(2, ngrams[..., -1], torch.where(repeats, -math.inf, 0.0))
-
-
-def _top(options: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    return options.topk(count)
 
 
 def _append(history: Tensor, parents: Tensor, last: Tensor) -> Tensor:

@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.mixture.passages import PassageStream
 from fairseq_mixlingual.mixture.stream import UNLIMITED, Stream
 from fairseq_mixlingual.objectives.routes import Route
-from fairseq_mixlingual.objectives.table import OBJECTIVES, NoiseRates
+from fairseq_mixlingual.objectives.table import OBJECTIVES, NoiseRates, Table
 from fairseq_mixlingual.store.corpus import Corpus
 from fairseq_mixlingual.store.data_bin import DataBin
 
@@ -22,6 +23,7 @@ class Selection:
     rates: NoiseRates = field(default_factory=NoiseRates)
     max_source: int = UNLIMITED  # tokens of text, without tags or an end symbol
     max_target: int = UNLIMITED
+    table: Table = field(default_factory=lambda: OBJECTIVES)
 
     def __post_init__(self) -> None:
         for lang in filter(None, (self.source_lang, self.target_lang)):
@@ -33,21 +35,21 @@ class Selection:
 
     def streams(self, objective: str, split: str, keep_empty: bool = False) -> list[Stream]:
         """Every stream that has examples for the objective."""
-        made = OBJECTIVES[objective](self.data.vocabulary, self.rates)
+        made = self.table[objective](self.data.vocabulary, self.rates)
         room = made.room(self.max_source, self.max_target)
-        streams = []
+        kind, streams = PassageStream if made.reads_passages else Stream, []
         for corpus, route in self.routes(objective, split):
             shards = corpus.open(split)
             if route.source != corpus.langs[0]:
                 shards = shards[::-1]
-            streams.append(Stream(corpus, route, made, shards[0], shards[-1], room, keep_empty))
+            streams.append(kind(corpus, route, made, shards[0], shards[-1], room, keep_empty))
         return [stream for stream in streams if len(stream)]
 
     def missing(self, objectives: Iterable[str], split: str) -> InputError:
         """The error for objectives that have no stream."""
         needs = []
         for name in objectives:
-            objective = OBJECTIVES[name]
+            objective = self.table[name]
             langs = "two languages" if objective.cross_lingual else "one language"
             needs.append(f"{name} needs a `{objective.kind}` corpus in {langs}")
         limits = {"-s": self.source_lang, "-t": self.target_lang, "--corpora": ",".join(self.names)}
@@ -58,7 +60,7 @@ class Selection:
         )
 
     def routes(self, name: str, split: str) -> Iterator[tuple[Corpus, Route]]:
-        objective = OBJECTIVES[name]
+        objective = self.table[name]
         for corpus in self.data.corpora:
             named = not self.names or corpus.name in self.names
             if named and corpus.kind == objective.kind and split in corpus.splits:
@@ -68,7 +70,7 @@ class Selection:
 
     def _wants(self, route: Route) -> bool:
         named = {self.source_lang, self.target_lang} - {None}
-        objective = OBJECTIVES[route.objective]
+        objective = self.table[route.objective]
         if not objective.cross_lingual:
             return not named or route.source in named
         if not objective.generates:  # CMLM has two languages but no direction

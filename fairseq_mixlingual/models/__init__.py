@@ -1,1 +1,1 @@
-"""The networks. Only `mixlingual.py`, which registers them, imports fairseq."""
+"""The networks. Only `mixlingual`, `unilm` and `registered` import fairseq."""

@@ -6,7 +6,7 @@ from torch import Tensor
 from fairseq_mixlingual.store.segmenters import WORD_START
 from fairseq_mixlingual.store.vocabulary import Vocabulary
 
-EMBEDDINGS = ("encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
+BY_SYMBOL = ("embed_tokens.weight", "output_bias")  # the weights that have a row for each
 
 
 def grow_embedding(weights: dict[str, Tensor], vocabulary: Vocabulary) -> None:
@@ -14,13 +14,15 @@ def grow_embedding(weights: dict[str, Tensor], vocabulary: Vocabulary) -> None:
 
     A new piece starts as the mean of the first language's pieces that spell it.
     """
-    old = weights[EMBEDDINGS[0]]
-    rows = [old]
-    for index in range(len(old), len(vocabulary)):
-        text = vocabulary.symbols[index].replace(WORD_START, " ")
-        pieces = vocabulary.encode(text, vocabulary.languages[0])
-        if len(pieces) > 1 and vocabulary.symbols[pieces[0]] == WORD_START:
-            pieces = pieces[1:]
-        rows.append(old[torch.from_numpy(pieces)].mean(0, keepdim=True))
-    if len(rows) > 1:
-        weights.update(dict.fromkeys(EMBEDDINGS, torch.cat(rows)))
+    for name, old in weights.items():
+        if name.endswith(BY_SYMBOL) and len(old) < len(vocabulary):
+            new = [old[_spelling(vocabulary, i)].mean(0) for i in range(len(old), len(vocabulary))]
+            weights[name] = torch.cat([old, torch.stack(new)])
+
+
+def _spelling(vocabulary: Vocabulary, index: int) -> list[int]:
+    text = vocabulary.symbols[index].replace(WORD_START, " ")
+    pieces = vocabulary.encode(text, vocabulary.languages[0]).tolist()
+    if len(pieces) > 1 and vocabulary.symbols[pieces[0]] == WORD_START:
+        return pieces[1:]
+    return pieces or [vocabulary.unk]

@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fairseq_mixlingual.models.packing import Packing
-from fairseq_mixlingual.models.shape import Dropout, Shape
+from fairseq_mixlingual.models.shape import Dropout, Shape, Sizes
 
 Block = Callable[[Tensor], Tensor]
 
@@ -21,8 +21,12 @@ def fuse(*projections: nn.Linear) -> tuple[Tensor, Tensor]:
     return torch.cat([p.weight for p in projections]), torch.cat([p.bias for p in projections])
 
 
+def layer_norm(shape: Sizes) -> nn.LayerNorm:
+    return nn.LayerNorm(shape.encoder_embed_dim, eps=1e-12 if shape.like_bert else 1e-5)
+
+
 class Attention(nn.Module):
-    def __init__(self, shape: Shape, dropout: float) -> None:
+    def __init__(self, shape: Sizes, dropout: float) -> None:
         super().__init__()
         width = shape.encoder_embed_dim
         self.heads, self.dropout = shape.encoder_attention_heads, dropout
@@ -50,10 +54,11 @@ class Attention(nn.Module):
     def keys_and_values(self, memory: Tensor, packing: Packing) -> list[Tensor]:
         return self.split(packing.unpack(F.linear(memory, *fuse(self.k_proj, self.v_proj))))
 
-    def within(self, x: Tensor, packing: Packing, causal: bool) -> Tensor:
+    def within(
+        self, x: Tensor, packing: Packing, mask: Tensor | None, causal: bool = False
+    ) -> Tensor:
         projected = F.linear(x, *fuse(self.q_proj, self.k_proj, self.v_proj))
         query, key, value = self.split(packing.unpack(projected))
-        mask = None if causal else packing.key_mask  # padding is on the right, so in the future
         return self.out_proj(packing.pack(self.attend(query, key, value, mask, causal)))
 
     def across(self, x: Tensor, packing: Packing, memory: Tensor, source: Packing) -> Tensor:
@@ -65,15 +70,16 @@ class Attention(nn.Module):
 class Layer(nn.Module):
     """What encoder and decoder layers share."""
 
-    def __init__(self, shape: Shape, dropout: Dropout) -> None:
+    def __init__(self, shape: Sizes, dropout: Dropout) -> None:
         super().__init__()
         width = shape.encoder_embed_dim
-        self.normalize_before, self.dropout = shape.normalize_before, dropout
+        self.normalize_before = isinstance(shape, Shape) and shape.normalize_before
+        self.activation, self.dropout = F.gelu if shape.like_bert else torch.relu_, dropout
         self.self_attn = Attention(shape, dropout.attention)
-        self.self_attn_layer_norm = nn.LayerNorm(width)
+        self.self_attn_layer_norm = layer_norm(shape)
         self.fc1 = nn.Linear(width, shape.encoder_ffn_embed_dim)
         self.fc2 = nn.Linear(shape.encoder_ffn_embed_dim, width)
-        self.final_layer_norm = nn.LayerNorm(width)
+        self.final_layer_norm = layer_norm(shape)
 
     def residual(self, x: Tensor, block: Block, norm: nn.LayerNorm) -> Tensor:
         change = block(norm(x) if self.normalize_before else x)
@@ -81,27 +87,31 @@ class Layer(nn.Module):
         return x if self.normalize_before else norm(x)
 
     def feed_forward(self, x: Tensor) -> Tensor:
-        return self.fc2(F.dropout(self.fc1(x).relu_(), self.dropout.activation, self.training))
+        return self.fc2(
+            F.dropout(self.activation(self.fc1(x)), self.dropout.activation, self.training)
+        )
 
 
 class EncoderLayer(Layer):
-    def forward(self, x: Tensor, packing: Packing) -> Tensor:
-        x = self.residual(
-            x, lambda x: self.self_attn.within(x, packing, causal=False), self.self_attn_layer_norm
-        )
+    def forward(self, x: Tensor, packing: Packing, mask: Tensor | None) -> Tensor:
+        return self.run(x, lambda x: self.self_attn.within(x, packing, mask))
+
+    def run(self, x: Tensor, attend: Block) -> Tensor:
+        """The layer around any attention: the one above, or the cached one of decoding."""
+        x = self.residual(x, attend, self.self_attn_layer_norm)
         return self.residual(x, self.feed_forward, self.final_layer_norm)
 
 
 class DecoderLayer(Layer):
-    def __init__(self, shape: Shape, dropout: Dropout) -> None:
+    def __init__(self, shape: Sizes, dropout: Dropout) -> None:
         super().__init__(shape, dropout)
         self.encoder_attn = Attention(shape, dropout.attention)
-        self.encoder_attn_layer_norm = nn.LayerNorm(shape.encoder_embed_dim)
+        self.encoder_attn_layer_norm = layer_norm(shape)
 
     def forward(self, x: Tensor, packing: Packing, memory: Tensor, source: Packing) -> Tensor:
         return self.run(
             x,
-            lambda x: self.self_attn.within(x, packing, causal=True),
+            lambda x: self.self_attn.within(x, packing, None, causal=True),  # padding comes last
             lambda x: self.encoder_attn.across(x, packing, memory, source),
         )
 

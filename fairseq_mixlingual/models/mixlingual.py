@@ -1,18 +1,19 @@
 """The Transformer as a fairseq model: its flags, and the three --arch names."""
 
-from dataclasses import asdict, dataclass
-from functools import partial
+from dataclasses import dataclass
 from typing import Any, Optional
 
-import torch
 import torch.nn.functional as F
 from fairseq.dataclass import FairseqDataclass
-from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
+from fairseq.models import register_model
 from torch import Tensor
 
-from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.flags import flag
-from fairseq_mixlingual.models.growth import grow_embedding
+from fairseq_mixlingual.models.registered import (
+    RegisteredModel,
+    register_architectures,
+    require_task,
+)
 from fairseq_mixlingual.models.shape import ARCHITECTURES, Dropout, Shape
 from fairseq_mixlingual.models.transformer import Transformer
 from fairseq_mixlingual.store.vocabulary import Vocabulary
@@ -37,15 +38,14 @@ class MixlingualModelConfig(FairseqDataclass):
 
 
 @register_model("mixlingual", dataclass=MixlingualModelConfig)
-class MixlingualModel(Transformer, BaseFairseqModel):
+class MixlingualModel(Transformer, RegisteredModel):
     def __init__(self, shape: Shape, vocabulary: Vocabulary, dropout: Dropout) -> None:
         super().__init__(shape, len(vocabulary), vocabulary.pad, dropout)
         self.vocabulary = vocabulary
 
     @classmethod
     def build_model(cls, cfg: Any, task: Any) -> "MixlingualModel":
-        if not hasattr(task, "vocabulary"):
-            raise InputError(f"{cfg._name} needs `--task mixlingual`")
+        require_task(task, "mixlingual", "a mixed-lingual model")
         rates = [cfg.dropout, cfg.attention_dropout, cfg.activation_dropout]
         dropout = Dropout(*(cfg.dropout if rate is None else rate for rate in rates))
         return cls(Shape.from_config(cfg), task.vocabulary, dropout)
@@ -63,26 +63,5 @@ class MixlingualModel(Transformer, BaseFairseqModel):
             return states, packing
         return F.linear(packing.unpack(states), self.embedding), {}
 
-    def get_normalized_probs(
-        self, net_output: tuple[Tensor, Any], log_probs: bool, sample: Any = None
-    ) -> Tensor:
-        return (F.log_softmax if log_probs else F.softmax)(net_output[0], -1, dtype=torch.float32)
 
-    def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
-        """By now the task has checked that the weights' vocabulary is ours or an ancestor."""
-        grow_embedding(state_dict, self.vocabulary)
-
-    def prepare_for_inference_(self, cfg: Any) -> None:
-        super().prepare_for_inference_(cfg)
-        if cfg.common.bf16:  # fairseq-generate applies only --fp16
-            self.bfloat16()
-
-
-def _fill_defaults(shape: Shape, args: Any) -> None:
-    for name, value in asdict(shape).items():
-        if getattr(args, name, None) is None:
-            setattr(args, name, value)
-
-
-for _name, _shape in ARCHITECTURES.items():
-    register_model_architecture("mixlingual", _name)(partial(_fill_defaults, _shape))
+register_architectures("mixlingual", ARCHITECTURES)

@@ -12,6 +12,11 @@ class Packing:
         self._padded = len(self._index) < present.numel()
 
     @property
+    def rows(self) -> Tensor:
+        """Each real token's row: (N,)."""
+        return self._index // self.present.size(1)
+
+    @property
     def positions(self) -> Tensor:
         """Each real token's place in its row: (N,)."""
         return self._index % self.present.size(1)

@@ -8,10 +8,9 @@ from torch import Tensor, nn
 
 from fairseq_mixlingual.models.layers import DecoderLayer, EncoderLayer, Layer
 from fairseq_mixlingual.models.packing import Packing
-from fairseq_mixlingual.models.shape import Dropout, Shape
+from fairseq_mixlingual.models.shape import NO_DROPOUT, Dropout, Shape
 
 FIRST_POSITION = 2  # as in fairseq, where the rows before it belong to padding
-NO_DROPOUT = Dropout()
 
 
 class Stack(nn.Module):
@@ -38,7 +37,9 @@ class Stack(nn.Module):
         x = positions.add(self.embed_tokens(tokens), alpha=math.sqrt(self.width))
         return F.dropout(x, self.dropout, self.training)
 
-    def forward(self, tokens: Tensor, packing: Packing, *context: Tensor | Packing) -> Tensor:
+    def forward(
+        self, tokens: Tensor, packing: Packing, *context: Tensor | Packing | None
+    ) -> Tensor:
         """Padded tokens (B, T) to packed states (N, D)."""
         x = self.embed(packing.pack(tokens), self.sinusoids(tokens.size(1))[packing.positions])
         for layer in self.layers:
@@ -65,7 +66,7 @@ class Transformer(nn.Module):
 
     def encode(self, src_tokens: Tensor) -> tuple[Tensor, Packing]:
         source = Packing(src_tokens != self.pad)
-        return self.encoder(src_tokens, source), source
+        return self.encoder(src_tokens, source, source.key_mask), source
 
     def states(self, src_tokens: Tensor, prev_output_tokens: Tensor) -> tuple[Tensor, Packing]:
         """The decoder's packed output (N, D). Both inputs are padded on the right."""

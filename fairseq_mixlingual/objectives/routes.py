@@ -6,7 +6,9 @@ from itertools import product
 from typing import NamedTuple
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.objectives.table import OBJECTIVES, check_objective
+from fairseq_mixlingual.objectives.table import OBJECTIVES
+from fairseq_mixlingual.objectives.unilm import UNILM_OBJECTIVES
+from fairseq_mixlingual.objectives.weights import check_objective
 from fairseq_mixlingual.store.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
@@ -34,7 +36,7 @@ def choose_route(
         vocabulary.check_language(lang)
     usable = [name for name, each in OBJECTIVES.items() if each.generates]
     if objective:
-        check_objective(objective)
+        check_objective(objective, {**OBJECTIVES, **UNILM_OBJECTIVES})
         if objective not in usable:
             raise InputError(f"{objective} is for training only; generate with {', '.join(usable)}")
 

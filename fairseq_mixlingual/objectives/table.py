@@ -1,6 +1,6 @@
 """The objectives of Xu et al. (2020), Table 1, and cross-lingual summarization itself."""
 
-import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -8,7 +8,6 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.objectives import noise
 from fairseq_mixlingual.store.vocabulary import Tokens, Vocabulary
 
@@ -24,6 +23,11 @@ class Text(NamedTuple):
 class Example(NamedTuple):
     source: Tokens
     target: Text
+    follows: bool = True  # False for the unrelated pairs of next-sentence prediction
+
+    @property
+    def lang(self) -> str:
+        return self.target.lang
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class NoiseRates:
     dae_shuffle_window: float = 3.0
     dae_drop_prob: float = 0.1
     dae_mask_prob: float = 0.1
+    mask_prob: float = 0.15  # UniLM's, in pre-training
+    target_mask_prob: float = 0.7  # and in fine-tuning
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,9 @@ class Objective:
     kind: ClassVar[str]  # of the corpora that it reads
     cross_lingual: ClassVar[bool]
     generates: ClassVar[bool] = True  # whether its output is text that a user would want
+    weight: ClassVar[float] = 1.0  # in a mixture, unless --objectives gives one
+    reads_passages: ClassVar[bool] = False  # runs of a document's lines, rather than single ones
+    unrelated_share: ClassVar[float] = 0.0  # of passages, whose second half comes from elsewhere
 
     @classmethod
     def directions(cls, source: str, target: str) -> list[Direction]:
@@ -92,7 +101,7 @@ class CrossLingualMaskedLanguageModel(MaskedLanguageModel):
     def example(self, source: Text, target: Text, rng: Generator) -> Example:
         sides = [source.tokens, target.tokens]
         side = rng.integers(2)
-        sides[side], hidden = self.mask((source, target)[side], rng)
+        sides[side], hidden, _ = self.mask((source, target)[side], rng)
         return Example(np.concatenate([sides[0], [self.vocabulary.eos], sides[1]]), hidden)
 
     def longest(self, source: Lengths, target: Lengths) -> tuple[Lengths, Lengths]:
@@ -131,7 +140,9 @@ class CrossLingualSummarization(Objective):
     tag, kind, cross_lingual = "<cls>", "summaries", True
 
 
-OBJECTIVES: dict[str, type[Objective]] = {
+Table = Mapping[str, type[Objective]]
+
+OBJECTIVES: Table = {
     "mlm": MaskedLanguageModel,
     "dae": DenoisingAutoEncoder,
     "ms": MonolingualSummarization,
@@ -139,27 +150,3 @@ OBJECTIVES: dict[str, type[Objective]] = {
     "mt": MachineTranslation,
     "cls": CrossLingualSummarization,
 }
-
-
-def check_objective(name: str) -> None:
-    if name not in OBJECTIVES:
-        raise InputError(f"unknown objective {name!r}; choose from {', '.join(OBJECTIVES)}")
-
-
-def parse_weights(text: str) -> dict[str, float]:
-    """Read `mt=3,mlm` as {"mt": 3, "mlm": 1}. A weight of 0 leaves an objective out."""
-    weights: dict[str, float] = {}
-    for entry in text.split(","):
-        name, equals, number = (part.strip() for part in entry.partition("="))
-        check_objective(name)
-        if name in weights:
-            raise InputError(f"--objectives names {name} twice; give it one weight, as in {name}=2")
-        try:
-            weights[name] = float(number) if equals else 1.0
-        except ValueError:
-            weights[name] = math.nan
-        if not 0 <= weights[name] < math.inf:
-            raise InputError(f"--objectives {entry}: a weight is a number of 0 or more")
-    if not any(weights.values()):
-        raise InputError(f"--objectives {text}: at least one weight must be above 0")
-    return {name: weights[name] for name in OBJECTIVES if weights.get(name)}

@@ -1,6 +1,6 @@
-"""The flags of `--task mixlingual`."""
+"""The flags that both tasks have."""
 
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass
 from typing import Optional
 
 from fairseq.dataclass import FairseqDataclass
@@ -10,12 +10,9 @@ from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.flags import flag
 from fairseq_mixlingual.objectives.table import NoiseRates
 
-DEFAULT_SOURCE_POSITIONS = 1024
-PAPER = NoiseRates()
-
 
 @dataclass
-class MixlingualConfig(FairseqDataclass):
+class MixtureConfig(FairseqDataclass):
     data: Optional[str] = flag(
         None, "folder from `mixlingual prepare`, or several joined by colons"
     )
@@ -35,22 +32,13 @@ class MixlingualConfig(FairseqDataclass):
         None, "train on only so many pairs of each cls corpus (without cls, of each corpus)"
     )
     max_source_positions: Optional[int] = flag(
-        None, "truncate longer sources (default: 1024 to train, the checkpoint's to generate)"
+        None, "truncate longer sources (default: 1024, for unilm 448, or the checkpoint's)"
     )
-    max_target_positions: int = flag(1024, "truncate longer targets, in training only")
-
-    mlm_mask_prob: float = flag(PAPER.mlm_mask_prob, "share of tokens that MLM and CMLM mask")
-    mlm_span_length: float = flag(
-        PAPER.mlm_span_length, "mask spans of this mean length, as T5 does (0: single tokens)"
-    )
-    dae_shuffle_window: float = flag(
-        PAPER.dae_shuffle_window, "DAE moves a token fewer than this many places"
-    )
-    dae_drop_prob: float = flag(PAPER.dae_drop_prob, "share of tokens that DAE drops")
-    dae_mask_prob: float = flag(PAPER.dae_mask_prob, "share of tokens that DAE masks")
 
     valid_rouge: bool = flag(False, "log ROUGE when validating; implied by choosing the best by it")
     valid_beam: int = flag(1, "beam size for ROUGE when validating")
+
+    shortlist: bool = flag(False, "generate only the pieces that are common in the target language")
 
     seed: int = II("common.seed")
     train_subset: str = II("dataset.train_subset")
@@ -59,18 +47,26 @@ class MixlingualConfig(FairseqDataclass):
     maximize_best_checkpoint_metric: bool = II("checkpoint.maximize_best_checkpoint_metric")
 
 
-def noise_rates(cfg: MixlingualConfig) -> NoiseRates:
-    return NoiseRates(**{field.name: getattr(cfg, field.name) for field in fields(NoiseRates)})
+def noise_rates(cfg: MixtureConfig) -> NoiseRates:
+    return NoiseRates(
+        **{name: getattr(cfg, name) for name in asdict(NoiseRates()) if hasattr(cfg, name)}
+    )
 
 
-def check(cfg: MixlingualConfig) -> None:
+def check(cfg: MixtureConfig) -> None:
     least = {"max_source_positions": 4, "max_target_positions": 4, "epoch_size": 1, "seed": 0}
     least |= {"max_pairs": 1, "valid_beam": 1, "mlm_span_length": 0, "dae_shuffle_window": 0}
     for name, bound in least.items():
-        if (value := getattr(cfg, name)) is not None and not value >= bound:
+        if (value := getattr(cfg, name, None)) is not None and not value >= bound:
             raise InputError(f"--{name.replace('_', '-')} must be at least {bound}, not {value}")
-    for name in ("mlm_mask_prob", "dae_drop_prob", "dae_mask_prob"):
-        if not 0 <= (value := getattr(cfg, name)) <= 1:
+    for name in (
+        "mlm_mask_prob",
+        "dae_drop_prob",
+        "dae_mask_prob",
+        "mask_prob",
+        "target_mask_prob",
+    ):
+        if not 0 <= (value := getattr(cfg, name, 0)) <= 1:
             raise InputError(f"--{name.replace('_', '-')} must be from 0 to 1, not {value}")
     if not cfg.corpus_temperature > 0:
         raise InputError(f"--corpus-temperature must be above 0, not {cfg.corpus_temperature}")

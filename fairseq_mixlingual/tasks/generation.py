@@ -5,7 +5,8 @@ from typing import Any
 import torch
 from fairseq.dataclass.configs import GenerationConfig
 
-from fairseq_mixlingual.decoding.search import Hypothesis, SearchSettings
+from fairseq_mixlingual.decoding.search import Hypothesis
+from fairseq_mixlingual.decoding.settings import SearchSettings
 from fairseq_mixlingual.errors import InputError
 
 UNSUPPORTED = (
@@ -15,7 +16,7 @@ UNSUPPORTED = (
 )
 
 
-def search_settings(flags: Any) -> SearchSettings:
+def search_settings(flags: Any, length_offset: int) -> SearchSettings:
     defaults = GenerationConfig()
     for name in UNSUPPORTED:
         if getattr(flags, name) != getattr(defaults, name):
@@ -33,6 +34,7 @@ def search_settings(flags: Any) -> SearchSettings:
         lenpen=0.0 if flags.unnormalized else flags.lenpen,
         no_repeat_ngram_size=flags.no_repeat_ngram_size,
         temperature=flags.temperature,
+        length_offset=length_offset,
     )
 
 

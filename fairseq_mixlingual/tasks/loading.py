@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from fairseq_mixlingual.data.datasets import ScheduleDataset
 from fairseq_mixlingual.errors import InputError
@@ -10,18 +11,25 @@ from fairseq_mixlingual.mixture.schedule import Mixture, Schedule
 from fairseq_mixlingual.mixture.selection import Selection
 from fairseq_mixlingual.mixture.stream import UNLIMITED, Stream
 from fairseq_mixlingual.objectives.routes import Route
-from fairseq_mixlingual.objectives.table import parse_weights
+from fairseq_mixlingual.objectives.table import Table
+from fairseq_mixlingual.objectives.weights import parse_weights
 from fairseq_mixlingual.store import integrity
 from fairseq_mixlingual.store.data_bin import DataBin
 from fairseq_mixlingual.store.vocabulary import Vocabulary
-from fairseq_mixlingual.tasks.config import MixlingualConfig, noise_rates
+from fairseq_mixlingual.tasks.config import MixtureConfig, noise_rates
 
 logger = logging.getLogger(__name__)
 
 
 class Loader:
     def __init__(
-        self, cfg: MixlingualConfig, data: DataBin, vocabulary: Vocabulary, source_positions: int
+        self,
+        cfg: MixtureConfig,
+        data: DataBin,
+        vocabulary: Vocabulary,
+        source_positions: int,
+        table: Table,
+        dataset_type: type[ScheduleDataset],
     ) -> None:
         """`vocabulary` is the model's: the data's own, an ancestor or a descendant."""
         self.cfg, self.data, self.vocabulary = cfg, data, vocabulary
@@ -32,16 +40,21 @@ class Loader:
             names=cfg.corpora.split(",") if cfg.corpora else (),
             rates=noise_rates(cfg),
             max_source=source_positions - 1,  # the end symbol
-            max_target=UNLIMITED,
+            max_target=cfg.max_target_positions - 2,  # the two tags, or [SOS] and [EOS]
+            table=table,
+        )
+        self.whole_targets = replace(self.selection, max_target=UNLIMITED)
+        self.dataset = partial(
+            dataset_type, vocabulary=vocabulary, max_target=self.selection.max_target
         )
 
     @property
     def weights(self) -> dict[str, float]:
         if not self.cfg.objectives:
             raise InputError(
-                "--objectives is missing; give mlm,dae,ms,cmlm,mt to pre-train or cls to fine-tune"
+                f"--objectives is missing; choose from {', '.join(self.selection.table)}"
             )
-        return parse_weights(self.cfg.objectives)
+        return parse_weights(self.cfg.objectives, self.selection.table)
 
     def routes(self) -> list[Route]:
         """What a training run with these flags learns."""
@@ -49,8 +62,7 @@ class Loader:
         return list(dict.fromkeys(route for routes in found for _, route in routes))
 
     def training(self, split: str) -> ScheduleDataset:
-        cfg = self.cfg
-        selection = replace(self.selection, max_target=cfg.max_target_positions - 2)  # the tags
+        cfg, selection = self.cfg, self.selection
         streams = []
         for objective in self.weights:
             if not (found := selection.streams(objective, split)):
@@ -62,19 +74,22 @@ class Loader:
         mixture = Mixture(streams, self.weights, cfg.corpus_temperature, cfg.epoch_size, cfg.seed)
         for stream, quota in zip(streams, mixture.quotas, strict=True):
             logger.info(f"{split}: {stream}: {quota:,} of {len(stream):,} examples an epoch")
-        return ScheduleDataset(mixture, self.vocabulary, cfg.seed, by_length=True)
+        return self.dataset(mixture, seed=cfg.seed, by_length=True)
 
     def validation(self, split: str) -> ScheduleDataset:
         """The noise is the same in every run, so that losses can be compared."""
-        streams = [s for name in self.weights for s in self.selection.streams(name, split)]
+        streams = []
+        for name in self.weights:
+            is_reference = self.selection.table[name].generates
+            streams += (self.whole_targets if is_reference else self.selection).streams(name, split)
         if not streams:
             raise self.selection.missing(self.weights, split)
         self._check(streams, split)
-        return ScheduleDataset(Schedule(streams), self.vocabulary, seed=0, by_length=True)
+        return self.dataset(Schedule(streams), seed=0, by_length=True)
 
     def generation(self, split: str, route: Route) -> ScheduleDataset:
         """One corpus, whole and in order, so that ids are the line numbers of its files."""
-        selection = replace(self.selection, source_lang=route.source, target_lang=route.target)
+        selection = replace(self.whole_targets, source_lang=route.source, target_lang=route.target)
         streams = selection.streams(route.objective, split, keep_empty=True)
         if not streams:
             raise selection.missing([route.objective], split)
@@ -82,7 +97,7 @@ class Loader:
             folders = ", ".join(str(stream.corpus.folder) for stream in streams)
             raise InputError(f"{folders} each have a {split} split; name one with --corpora")
         self._check(streams, split)
-        return ScheduleDataset(Schedule(streams), self.vocabulary, seed=0, by_length=False)
+        return self.dataset(Schedule(streams), seed=0, by_length=False)
 
     def _check(self, streams: Sequence[Stream], split: str) -> None:
         for corpus in dict.fromkeys(stream.corpus for stream in streams):

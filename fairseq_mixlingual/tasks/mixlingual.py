@@ -1,209 +1,33 @@
 """`--task mixlingual`: pre-training, fine-tuning and generation are one task."""
 
-import logging
-from functools import cached_property, partial
-from typing import Any
+from dataclasses import dataclass
 
-from fairseq.data import iterators
-from fairseq.tasks import FairseqTask, register_task
-from torch import Tensor
+from fairseq.tasks import register_task
 
-from fairseq_mixlingual.checkpoint import Checkpoint, different_vocabularies
-from fairseq_mixlingual.data.batching import split_into_batches
-from fairseq_mixlingual.data.datasets import Sample, SourceDataset
-from fairseq_mixlingual.data.dictionary import TextDictionary
-from fairseq_mixlingual.decoding.generator import Generator
-from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.mixture.shortlists import find_shortlists
-from fairseq_mixlingual.models.mixlingual import MixlingualModel
-from fairseq_mixlingual.objectives.routes import Route, choose_route
-from fairseq_mixlingual.objectives.table import parse_weights
-from fairseq_mixlingual.store.data_bin import DataBin
-from fairseq_mixlingual.store.vocabulary import Tokens, Vocabulary
-from fairseq_mixlingual.task_state import TaskState
-from fairseq_mixlingual.tasks import config, generation, resuming, scorers, valid_rouge
-from fairseq_mixlingual.tasks.config import MixlingualConfig
-from fairseq_mixlingual.tasks.loading import Loader
+from fairseq_mixlingual.data.datasets import TaggedDataset
+from fairseq_mixlingual.decoding.settings import MIXLINGUAL_SEARCH
+from fairseq_mixlingual.flags import flag
+from fairseq_mixlingual.models.shape import ARCHITECTURES
+from fairseq_mixlingual.objectives.table import OBJECTIVES, NoiseRates
+from fairseq_mixlingual.tasks.config import MixtureConfig
+from fairseq_mixlingual.tasks.mixture import MixtureTask
 
-logger = logging.getLogger(__name__)
+
+@dataclass
+class MixlingualConfig(MixtureConfig):
+    max_target_positions: int = flag(1024, "truncate longer targets, in training only")
+    mlm_mask_prob: float = flag(NoiseRates.mlm_mask_prob, "share of tokens that MLM and CMLM mask")
+    mlm_span_length: float = flag(
+        NoiseRates.mlm_span_length, "mask spans of this mean length, as T5 does (0: single tokens)"
+    )
+    dae_shuffle_window: float = flag(
+        NoiseRates.dae_shuffle_window, "DAE moves a token fewer than this many places"
+    )
+    dae_drop_prob: float = flag(NoiseRates.dae_drop_prob, "share of tokens that DAE drops")
+    dae_mask_prob: float = flag(NoiseRates.dae_mask_prob, "share of tokens that DAE masks")
 
 
 @register_task("mixlingual", dataclass=MixlingualConfig)
-class MixlingualTask(FairseqTask):
-    cfg: MixlingualConfig
-
-    def __init__(self, cfg: MixlingualConfig, **kwargs: Any) -> None:
-        super().__init__(cfg)
-        config.check(cfg)
-        self.data = DataBin.open(cfg.data or "")
-        self.dictionary = TextDictionary(self.data.vocabulary)
-        self.loaded: TaskState | None = None  # to generate or validate, never to train
-        self.rouge_objective: str | None = None
-
-    @property
-    def vocabulary(self) -> Vocabulary:
-        return self.dictionary.vocabulary
-
-    @property
-    def source_dictionary(self) -> TextDictionary:
-        return self.dictionary
-
-    target_dictionary = source_dictionary
-
-    @property
-    def source_positions(self) -> int:
-        default = (
-            self.loaded.max_source_positions if self.loaded else config.DEFAULT_SOURCE_POSITIONS
-        )
-        return self.cfg.max_source_positions or default
-
-    @property
-    def loader(self) -> Loader:
-        return Loader(self.cfg, self.data, self.vocabulary, self.source_positions)
-
-    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> MixlingualModel:
-        model = super().build_model(cfg, from_checkpoint)
-        if not isinstance(model, MixlingualModel):
-            raise InputError(
-                f"--task mixlingual cannot use {cfg._name}; choose `--arch mixlingual_base`, "
-                "mixlingual_small or mixlingual_tiny"
-            )
-        return model
-
-    # Data
-
-    def load_dataset(
-        self, split: str, epoch: int | None = None, task_cfg: Any = None, **kwargs: Any
-    ) -> None:
-        if epoch is None and self.loaded:  # only fairseq-generate names no epoch
-            self.datasets[split] = self.loader.generation(split, self.route)
-        elif split == self.cfg.train_subset and not self.loaded:
-            self.datasets[split] = self.loader.training(split)
-        elif self.loaded or not self.cfg.disable_validation:
-            self.datasets[split] = dataset = self.loader.validation(split)
-            objectives = {stream.route.objective for stream in dataset.schedule.streams}
-            self.rouge_objective = valid_rouge.scored_objective(self.cfg, objectives)
-
-    def has_sharded_data(self, split: str) -> bool:
-        """Several data paths are one mixture, not one an epoch."""
-        return False
-
-    def get_batch_iterator(
-        self,
-        dataset: Any,
-        max_tokens: int | None = None,
-        max_sentences: int | None = None,
-        data_buffer_size: int = 0,
-        epoch: int = 1,
-        **kwargs: Any,
-    ) -> iterators.EpochBatchIterator:
-        """A new iterator each epoch: the workers of a reused one would repeat their noise."""
-        dataset.set_epoch(epoch)
-        order = dataset.ordered_indices()
-        passed = ("seed", "num_shards", "shard_id", "num_workers")
-        passed += ("skip_remainder_batch", "grouped_shuffling")
-        return iterators.EpochBatchIterator(
-            dataset,
-            dataset.collater,
-            split_into_batches(order, dataset.sizes, max_tokens, max_sentences),
-            epoch=epoch,
-            buffer_size=data_buffer_size,
-            **{name: kwargs[name] for name in passed if name in kwargs},
-        )
-
-    # Checkpoints
-
-    @cached_property
-    def training_state(self) -> TaskState:
-        shortlists = find_shortlists(self.data, self.cfg.train_subset)
-        return TaskState(self.vocabulary, self.loader.routes(), self.source_positions, shortlists)
-
-    def state_dict(self) -> dict[str, Any]:
-        return self.training_state.to_dict()
-
-    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        """Called to generate and to validate. The model keeps the vocabulary it was saved with."""
-        self._adopt(TaskState.from_dict(state_dict, "the checkpoint"), "the checkpoint")
-
-    def check_saved_model(self, checkpoint: Checkpoint) -> None:
-        """Called by `compat.saved_models`, which knows the file's name."""
-        self._adopt(checkpoint.task, checkpoint.path)
-
-    def _adopt(self, state: TaskState, where: object) -> None:
-        own, data = state.vocabulary, self.data.vocabulary
-        if not (own.extends(data) or data.extends(own)):
-            raise different_vocabularies(where, own, data)
-        if self.loaded and self.loaded.vocabulary.hash != own.hash:
-            raise InputError(f"{where}: the checkpoints of an ensemble must share a vocabulary")
-        self.loaded = self.loaded or state
-        self.dictionary.use(own)
-
-    def check_start(self, path: str, model: MixlingualModel, resume: bool) -> None:
-        """Called by `compat.starting_checkpoint`, since fairseq's trainer restores no task."""
-        resuming.check_start(Checkpoint(path), self.training_state, model.shape, resume)
-
-    # Validation
-
-    def valid_step(self, sample: Sample, model: Any, criterion: Any) -> tuple[Tensor, int, Any]:
-        loss, sample_size, log = super().valid_step(sample, model, criterion)
-        if self.rouge_objective:
-            beam = self.cfg.valid_beam
-            log |= valid_rouge.score_batch(
-                sample, model, self.vocabulary, self.rouge_objective, beam
-            )
-        return loss, sample_size, log
-
-    def reduce_metrics(self, logging_outputs: list[Any], criterion: Any) -> None:
-        super().reduce_metrics(logging_outputs, criterion)
-        valid_rouge.reduce_metrics(logging_outputs)
-
-    # Generation
-
-    @cached_property
-    def route(self) -> Route:
-        cfg = self.cfg
-        objective, *others = parse_weights(cfg.objectives) if cfg.objectives else [None]
-        if others:
-            raise InputError(f"--objectives {cfg.objectives}: to generate, name one objective")
-        trained = self.loaded.routes if self.loaded else self.loader.routes()
-        flags = "--objectives, -s and -t"
-        route = choose_route(
-            trained, self.vocabulary, objective, cfg.source_lang, cfg.target_lang, flags
-        )
-        logger.info(f"generating with {route}")
-        return route
-
-    def build_generator(self, models: list[Any], args: Any, **kwargs: Any) -> Generator:
-        route, settings = self.route, generation.search_settings(args)
-        self.dictionary.scorers = {
-            name: partial(scorer, lang=route.target) for name, scorer in scorers.SCORERS.items()
-        }
-        return Generator(models, self.vocabulary, route.objective, route.target, settings)
-
-    def inference_step(
-        self, generator: Generator, models: list[Any], sample: Sample, **kwargs: Any
-    ) -> list[list[dict[str, Any]]]:
-        found = generator(sample["net_input"]["src_tokens"])
-        return [[generation.for_fairseq(each) for each in hypotheses] for hypotheses in found]
-
-    def build_bpe(self, args: Any) -> None:
-        if args:
-            raise InputError(
-                "this task reads and prints plain text; leave out --bpe and --tokenizer"
-            )
-
-    build_tokenizer = build_bpe
-
-    def get_interactive_tokens_and_lengths(
-        self, lines: list[str], encode_fn: Any
-    ) -> tuple[list[Tokens], list[int]]:
-        sources = [self.vocabulary.encode(line, self.route.source) for line in lines]
-        room = self.source_positions - 1
-        if cut := sum(len(source) > room for source in sources):
-            logger.warning(f"{cut:,} of {len(lines):,} lines are truncated to {room} tokens")
-        return [source[:room] for source in sources], [min(len(s), room) for s in sources]
-
-    def build_dataset_for_inference(
-        self, src_tokens: list[Tokens], src_lengths: list[int], **kwargs: Any
-    ) -> SourceDataset:
-        return SourceDataset(src_tokens, self.vocabulary)
+class MixlingualTask(MixtureTask):
+    name, table, architectures = "mixlingual", OBJECTIVES, ARCHITECTURES
+    dataset_type, search, default_source_positions = TaggedDataset, MIXLINGUAL_SEARCH, 1024

@@ -4,12 +4,14 @@ from dataclasses import asdict
 
 from fairseq_mixlingual.checkpoint import Checkpoint
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.models.shape import Shape
+from fairseq_mixlingual.models.shape import Sizes
 from fairseq_mixlingual.task_state import TaskState
 
 
-def check_start(checkpoint: Checkpoint, task: TaskState, shape: Shape, resuming: bool) -> None:
+def check_start(checkpoint: Checkpoint, task: TaskState, shape: Sizes, resuming: bool) -> None:
     checkpoint.check_ancestor_of(task.vocabulary)
+    if type(checkpoint.shape) is not type(shape):
+        raise InputError(f"{checkpoint.path} is a {checkpoint.arch}; use its --task and --arch")
     ours = asdict(shape)
     for name, value in asdict(checkpoint.shape).items():
         if value != ours[name]:

@@ -9,6 +9,7 @@ from fairseq.scoring import BaseScorer, register_scorer
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.scoring.rouge import Rouge
+from fairseq_mixlingual.scoring.translation_metrics import bleu_tokenizer
 
 
 @register_scorer("rouge", dataclass=FairseqDataclass)
@@ -16,7 +17,9 @@ class RougeScorer(BaseScorer):
     def __init__(self, cfg: Any, lang: str | None = None) -> None:
         super().__init__(cfg)
         if lang is None:
-            raise InputError("--scoring rouge needs `--task mixlingual`; use `mixlingual score`")
+            raise InputError(
+                "--scoring rouge needs one of this plugin's tasks; use `mixlingual score`"
+            )
         self.rouge = Rouge(lang)
 
     def scores(self) -> dict[str, float]:
@@ -36,8 +39,7 @@ class BleuScorer(BaseScorer):
 
     def __init__(self, cfg: Any, lang: str) -> None:
         super().__init__(cfg)
-        tokenizer = {"zh": "zh", "ja": "char", "th": "char"}.get(lang.partition("_")[0], "13a")
-        self.bleu = sacrebleu.BLEU(tokenize=tokenizer)
+        self.bleu = sacrebleu.BLEU(tokenize=bleu_tokenizer(lang))
 
     def score(self) -> float:
         return self.bleu.corpus_score(self.pred, [self.ref]).score

@@ -7,20 +7,19 @@ from typing import Any
 from fairseq.logging import metrics
 
 from fairseq_mixlingual.data.datasets import Sample
-from fairseq_mixlingual.decoding.generator import Generator
-from fairseq_mixlingual.decoding.search import SearchSettings
+from fairseq_mixlingual.decoding.generator import Generator, Model
+from fairseq_mixlingual.decoding.settings import SearchSettings
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.models.transformer import Transformer
 from fairseq_mixlingual.scoring.rouge import Rouge
 from fairseq_mixlingual.store.vocabulary import Vocabulary
-from fairseq_mixlingual.tasks.config import MixlingualConfig
+from fairseq_mixlingual.tasks.config import MixtureConfig
 
 METRICS = ("rouge1", "rouge2", "rougeL", "rougeLsum")
 
 _rouge = cache(Rouge)
 
 
-def scored_objective(cfg: MixlingualConfig, objectives: Collection[str]) -> str | None:
+def scored_objective(cfg: MixtureConfig, objectives: Collection[str]) -> str | None:
     """The objective whose ROUGE is wanted, if any. In co-training, that is the main one."""
     metric = cfg.best_checkpoint_metric
     if metric.startswith("rouge") and metric not in METRICS:
@@ -38,14 +37,14 @@ def scored_objective(cfg: MixlingualConfig, objectives: Collection[str]) -> str 
 
 
 def score_batch(
-    sample: Sample, model: Transformer, vocabulary: Vocabulary, objective: str, beam: int
+    sample: Sample, model: Model, vocabulary: Vocabulary, objective: str, settings: SearchSettings
 ) -> dict[str, float]:
     """Sums of F scores, which add up over batches and ranks."""
     log = dict.fromkeys([*METRICS, "rouge_count"], 0.0)
     routes = list(zip(sample["objectives"], sample["target_langs"], strict=True))
     for lang in sorted({lang for name, lang in routes if name == objective}):
         rows = [row for row, route in enumerate(routes) if route == (objective, lang)]
-        generator = Generator([model], vocabulary, objective, lang, SearchSettings(beam))
+        generator = Generator([model], vocabulary, objective, lang, settings)
         found = generator(sample["net_input"]["src_tokens"][rows])
         for (best, *_), reference in zip(found, sample["target"][rows].tolist(), strict=True):
             texts = vocabulary.decode(best.tokens), [vocabulary.decode(reference)]

@@ -1,0 +1,10 @@
+"""fairseq calls torch and hydra in ways that now print warnings, about which its users can do nothing."""
+
+import warnings
+
+
+def install() -> None:
+    warnings.filterwarnings("ignore", r"'pin_memory' argument is set as true")
+    warnings.filterwarnings("ignore", r"`torch\.cuda\.amp\.\w+\(args\.\.\.\)` is deprecated")
+    warnings.filterwarnings("ignore", category=UserWarning, module=r"hydra\.")
+    warnings.filterwarnings("ignore", r"\s*'config' is validated against ConfigStore schema")

@@ -1,0 +1,74 @@
+"""The built-in corpus, and tiny models trained on it. They are made once, and must not be changed."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from commands import mixlingual, train
+from filelock import FileLock
+from hypothesis import settings
+
+os.environ["OMP_NUM_THREADS"] = "1"  # the tests run side by side
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session")
+def once(tmp_path_factory):
+    """`once(name, make)` is a folder that `make(folder)` fills, once for all of xdist's workers."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    if cache := os.environ.get("MIXLINGUAL_FIXTURES"):  # keeps them between runs
+        shared = Path(cache)
+
+    def get(name, make):
+        with FileLock(shared / f"{name}.lock"):
+            if not (shared / f"{name}.done").exists():
+                make(shared / name)
+                (shared / f"{name}.done").touch()
+        return shared / name
+
+    return get
+
+
+@pytest.fixture(scope="session")
+def corpus(once):
+    """Has corpora.yaml, and synthetic.{en,zh}-{en,zh}.{train,valid,test}.{source,target}."""
+    script = [sys.executable, ROOT / "preprocess/synthetic.py", "--pairs", "2000", "--test", "20"]
+    return once(
+        "corpus", lambda out: subprocess.run([*script, out], check=True, capture_output=True)
+    )
+
+
+@pytest.fixture(scope="session")
+def data_bin(once, corpus):
+    return once("data-bin", lambda out: mixlingual("prepare", corpus / "corpora.yaml", out))
+
+
+@pytest.fixture(scope="session")
+def pretrained(once, data_bin):
+    """A checkpoint of mixlingual_tiny, trained on the five objectives."""
+    flags = ["--objectives", "mlm,dae,ms=3,cmlm,mt=6", "--max-update", 500]
+    return once("pretrained", lambda out: train(data_bin, out, *flags)) / "checkpoint_last.pt"
+
+
+@pytest.fixture(scope="session")
+def finetuned(once, data_bin, pretrained):
+    """`pretrained`, fine-tuned to summarize English in Chinese."""
+    flags = ["--objectives", "cls", "-s", "en", "-t", "zh", "--max-update", 200]
+    flags += ["--finetune-from-model", pretrained]
+    return once("finetuned", lambda out: train(data_bin, out, *flags)) / "checkpoint_last.pt"
+
+
+@pytest.fixture(scope="session")
+def unilm(once, data_bin):
+    """A checkpoint of unilm_tiny, trained from scratch to summarize English in Chinese."""
+    flags = ["--objectives", "cls", "-s", "en", "-t", "zh", "--max-update", 700]
+    folder = once("unilm", lambda out: train(data_bin, out, *flags, task="unilm"))
+    return folder / "checkpoint_last.pt"
