@@ -1,0 +1,1 @@
+"""Tables, plots and a page of examples from a folder of experiments."""

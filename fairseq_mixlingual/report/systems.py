@@ -1,0 +1,39 @@
+"""The systems of the paper's tables and figure, by the names of their folders."""
+
+PRETRAINED = "pretrained"  # what every other system is compared with
+
+# Table 2
+MAIN = {
+    "constant": "Constant output",
+    "tetran": "TETran",
+    "tltran": "TLTran",
+    "scratch": "Scratch (NCLS)",
+    "scratch-ms": "Scratch + MS (NCLS-MS)",
+    "scratch-mt": "Scratch + MT (NCLS-MT)",
+    PRETRAINED: "Pre-trained",
+}
+ABLATIONS = {
+    "no-ms": "Without MS",
+    "no-mt": "Without MT",
+    "no-mlm-dae": "Without MLM and DAE",
+    "no-cmlm": "Without CMLM",
+}
+# Table 3
+ABLATION_TABLE = {PRETRAINED: MAIN[PRETRAINED], **ABLATIONS, "scratch": "Without any pre-training"}
+
+_LABELS = MAIN | ABLATIONS
+_LOW_RESOURCE = ("constant", "scratch", PRETRAINED)  # Figure 1
+
+
+def label(name: str) -> str:
+    return _LABELS.get(name, name)
+
+
+def in_low_resource(name: str) -> bool:
+    """A name that we do not know is a new recipe, which is judged there."""
+    return name in _LOW_RESOURCE or name not in _LABELS
+
+
+def order(name: str) -> tuple[int, str]:
+    """A sort key: the paper's systems, then new recipes by name."""
+    return list(_LABELS).index(name) if name in _LABELS else len(_LABELS), name
