@@ -2,11 +2,10 @@
 
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from commands import fairseq, mixlingual
+from commands import fairseq, mixlingual, train
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.store.corpus import Corpus
@@ -20,12 +19,8 @@ AWKWARD = [("\ufeffone\rtwo", "一"), ("typed </s> here", "水，火！"), ("", 
 
 
 def binarize(project, *args):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    command = ["bash", SCRIPT, "data-bin", *args]
-    environment = {**os.environ, "PATH": path}
-    return subprocess.run(
-        command, cwd=project.folder, env=environment, capture_output=True, text=True
-    )
+    command = [SCRIPT, "data-bin", *args]
+    return subprocess.run(command, cwd=project.folder, capture_output=True, text=True)
 
 
 def encode(project, side, lang, lines):
@@ -82,6 +77,12 @@ def test_the_script_refuses_and_leaves_nothing(project, args, message):
     assert result.returncode == 1
     assert message in result.stderr
     assert sorted(os.listdir(project.data_bin)) == ["dict.txt", "vocabulary.json"]
+
+
+def test_fairseq_trains_on_such_a_corpus(encoded):
+    preprocess(encoded, "-t", "target", "--joined-dictionary")
+    flags = ["--objectives", "mt", "--disable-validation", "--no-save"]
+    assert f"mt zh-en ({TALKS})" in train(encoded.data_bin, encoded.folder, *flags).out
 
 
 def test_a_monolingual_corpus_needs_no_target_flag(encoded):

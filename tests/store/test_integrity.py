@@ -2,6 +2,7 @@ import pickle
 import shutil
 
 import pytest
+from commands import train
 from fairseq.data.indexed_dataset import MMapIndexedDataset
 from projects import Project
 
@@ -84,6 +85,14 @@ def test_swapped_sides_are_named(news):
         target.replace(source)
         target.write_bytes(kept)
     assert f"{SOURCE}.bin has changed" in refusal(news)
+
+
+def test_training_names_a_damaged_shard_before_any_update(news, tmp_path):
+    path = news / f"{TARGET}.bin"
+    path.write_bytes(bytes(path.stat().st_size))
+    result = train(news.parents[2], tmp_path / "run", "--objectives", "mt", check=False)
+    assert f"{path} has changed" in result.error
+    assert not list(tmp_path.glob("run/*.pt"))
 
 
 def test_a_shard_from_another_data_bin_is_named(news, foreign):
