@@ -16,7 +16,6 @@ from fairseq_mixlingual.atomic import atomic_write
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.store import FORMAT, check_format, symbols
 from fairseq_mixlingual.store.bert_vocabulary import BertVocabulary
-from fairseq_mixlingual.store.segmenters import WORD_START as WORD_START
 from fairseq_mixlingual.store.segmenters import Segmenter, SentencePieces
 from fairseq_mixlingual.store.wordpieces import WordPieces
 
