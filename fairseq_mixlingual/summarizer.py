@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from fairseq_mixlingual.decoding.settings import SearchSettings
+from fairseq_mixlingual.export.engine import ExportedEngine
 from fairseq_mixlingual.objectives.routes import Route, choose_route
 from fairseq_mixlingual.store.vocabulary import Tokens
 from fairseq_mixlingual.task_state import TaskState
@@ -39,6 +40,9 @@ class Summarizer:
 
         The device, such as "cpu" or "cuda:1", defaults to the GPU if there is one.
         """
+        if Path(path).is_dir():
+            return cls(ExportedEngine(Path(path), device and str(device)))
+
         from fairseq_mixlingual.engine import TorchEngine
 
         return cls(TorchEngine(path, device and str(device)))

@@ -1,0 +1,33 @@
+"""Average the weights of checkpoints, such as the last few of a run.
+
+The result is a checkpoint to generate with, export or fine-tune from. It has no optimizer state,
+so it cannot be resumed.
+"""
+
+import argparse
+import logging
+from pathlib import Path
+
+from fairseq_mixlingual.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("checkpoints", type=Path, nargs="+", metavar="checkpoint")
+    parser.add_argument("--output", type=Path, required=True, metavar="FILE")
+
+
+def run(args: argparse.Namespace) -> None:
+    for path in args.checkpoints:
+        if path.exists() and args.output.exists() and path.samefile(args.output):
+            raise InputError(f"--output would overwrite {path}; name another file")
+
+    from fairseq_mixlingual.averaging import average
+    from fairseq_mixlingual.checkpoint import Checkpoint
+    from fairseq_mixlingual.saving import save_state
+
+    state = average([Checkpoint(path) for path in args.checkpoints])
+    args.output.parent.mkdir(parents=True, exist_ok=True)
+    save_state(state, args.output)
+    logger.info("wrote %s, the mean of %d checkpoints", args.output, len(args.checkpoints))

@@ -1,0 +1,1 @@
+"""Models exported to CTranslate2: writing one needs torch, and running one does not."""
