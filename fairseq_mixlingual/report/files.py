@@ -14,6 +14,8 @@ from fairseq_mixlingual.report.runs import Run
 from fairseq_mixlingual.report.scores import Row, score_direction
 from fairseq_mixlingual.report.tables import method, tables_of
 
+_FULL_LABEL = "All objectives"
+
 
 def report_files(run: Run) -> dict[str, str]:
     """The text of each file, by name. What has not run yet has no table or plot."""
@@ -39,15 +41,16 @@ def report_files(run: Run) -> dict[str, str]:
 def _plots(run: Run, rows: list[Row]) -> Iterator[tuple[str, Plot]]:
     trained = [each.name for direction in run.directions for each in direction.systems if each.log]
     figure = [row for row in rows if systems.in_low_resource(row["system"])]
-    # The full pre-training looks like the system that is fine-tuned from it, as the ablations do.
-    pretraining = [name for name in run.pretraining if name != "full"]
-    styles = styles_of([*trained, *pretraining, *(row["system"] for row in figure)])
-    styles.setdefault("full", styles[systems.PRETRAINED])
+    # A pre-training looks like the system that is fine-tuned from it.
+    ablated = [name for name in run.pretraining if name != systems.FULL]
+    styles = styles_of([*trained, *ablated, *(row["system"] for row in figure)])
+    styles[_FULL_LABEL] = styles[systems.PRETRAINED]
+    pretraining = {_FULL_LABEL if k == systems.FULL else k: v for k, v in run.pretraining.items()}
 
     if figure:
         title = "ROUGE-1 by the number of fine-tuning pairs, with 95% intervals"
         yield "low-resource.svg", Plot(title, low_resource_plot(figure, styles))
-    if curves := _by_objective(("", name, log) for name, log in run.pretraining.items()):
+    if curves := _by_objective(("", name, log) for name, log in pretraining.items()):
         yield "loss-pretraining.svg", Plot("Pre-training losses", loss_plot(curves, styles))
     for direction in run.directions:
         logs = ((f", {each.pairs:,} pairs", each.name, each.log) for each in direction.systems)

@@ -31,7 +31,7 @@ def latex(tables: list[Table], method: list[tuple[str, str]]) -> str:
 def _table(table: Table, note: str) -> Iterator[str]:
     columns = "l" * table.labels + "r" * (len(table.header) - table.labels)
     yield r"\begin{table*}"
-    yield r"\centering\small\setlength{\tabcolsep}{4pt}\renewcommand{\arraystretch}{1.3}"
+    yield r"\centering\footnotesize\setlength{\tabcolsep}{2pt}\renewcommand{\arraystretch}{1.4}"
     yield rf"\begin{{tabular}}{{{columns}}}"
     yield r"\hline"
     yield _row(name.replace("ROUGE", "R") for name in table.header)
@@ -53,7 +53,7 @@ def _cell(cell: Cell) -> str:
         return _escape(cell)
     value = rf"\mathbf{{{cell.value}}}" if cell.best else cell.value
     mark = r"\dagger" if cell.significant else r"\phantom{\dagger}"
-    return rf"${value}\,{{}}_{{{cell.low}}}^{{{cell.high}}}{{}}^{{{mark}}}$"
+    return rf"${value}^{{{mark}}}\,{{}}_{{{cell.low}}}^{{{cell.high}}}$"
 
 
 def _escape(text: str) -> str:

@@ -33,23 +33,26 @@ small, .note { color: #5b6470; font-size: .82rem }
 .scores tbody { border-top: 1px solid #aab2bb }
 .scores tbody tr:hover { background: #f3f6f9 }
 .scores .number { width: 13%; text-align: right }
-.scores sup { display: inline-block; width: .7em; line-height: 0; text-align: left }
-.scores small { display: inline-block; min-width: 5.8em }
-.choice { position: sticky; top: 0; display: flex; flex-wrap: wrap; gap: 0 1.2rem;
+.scores sup { display: inline-block; width: .9em; line-height: 0; text-align: left }
+.scores small { display: inline-block; min-width: 6.1em; text-align: left }
+.scores td:last-child small { min-width: 7.3em }
+.choice { position: sticky; top: 0; z-index: 1; display: flex; flex-wrap: wrap; gap: 0 1.2rem;
           padding: .5rem .8rem; background: #eaf0f6 }
 .choice input { margin: 0 .35rem 0 0 }
 article { display: grid; grid-template-columns: minmax(0, 2fr) minmax(0, 3fr); gap: .5rem 1.5rem;
           align-items: start; padding: 1rem 0; border-bottom: 1px solid #d5dae0 }
+article > div { position: sticky; top: 3rem }
 article p { margin: 0 }
 article table { table-layout: fixed }
 article th { width: 10.5rem; color: #5b6470; font-size: .82rem; font-weight: normal }
 article td:last-child { width: 1.8rem; color: #5b6470; text-align: right }
-article tr + tr { box-shadow: 0 -1px #eef1f4 }
+article tr { border-bottom: 1px solid #eef1f4 }
 .article { max-height: 18rem; margin-bottom: .7rem; overflow-y: auto }
 .reference { font-weight: 600 }
 .output:empty::before { content: "empty"; color: #5b6470; font-style: italic }
 @media (max-width: 48rem) {
   article { grid-template-columns: minmax(0, 1fr) }
+  article > div { position: static }
   article th { width: 6rem; padding-left: 0 }
 }
 </style>

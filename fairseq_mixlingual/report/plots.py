@@ -17,8 +17,8 @@ Styles = dict[str, dict[str, Any]]  # matplotlib's line properties, by system
 
 _FIXED = {systems.PRETRAINED: "#0072b2", "scratch": "#d55e00", "constant": "#888888"}
 _COLOURS = [
-    *("#009e73", "#cc79a7", "#e69f00", "#6a3d9a", "#56b4e9", "#8c564b"),
-    *("#222222", "#a5ad1e", "#c2185b", "#7fd1ae", "#b39ddb", "#00595e"),
+    *("#009e73", "#cc79a7", "#e69f00", "#6a3d9a", "#222222", "#a5ad1e"),
+    *("#8c564b", "#56b4e9", "#c2185b", "#7fd1ae", "#b39ddb", "#00595e"),
 ]
 _MAX_POINTS = 50  # of a curve
 
@@ -56,7 +56,7 @@ def loss_plot(curves: dict[str, dict[str, Losses]], styles: Styles) -> str:
                 _draw_losses(axes, losses.valid, styles[name]["color"], linewidth=1.7)
             axes.set_title(title)
             axes.set_xlim(left=0)
-            axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
+            axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 2.5, 3, 5, 10]))
             axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         grid.figure.supxlabel("Updates (thick lines: validation; thin lines: training)", size=9)
         grid.figure.supylabel("Loss, bits a token", size=9)
@@ -67,10 +67,9 @@ def _draw_scores(axes: Axes, rows: list[Row], styles: Styles) -> None:
     sizes = sorted({row["pairs"] for row in rows})
     names = sorted({row["system"] for row in rows}, key=systems.order)
     # Logarithmic, with room for a run on no pairs at all.
-    places = {
-        size: np.log10(size or max(1, min(filter(None, sizes), default=1) / 10)) for size in sizes
-    }
-    step = min(0.015, 0.1 / len(names)) * (np.ptp(list(places.values())) or 1)
+    zero = min(filter(None, sizes), default=1) / 10
+    places = {size: np.log10(size or zero) for size in sizes}
+    step = min(0.012, 0.08 / len(names)) * (np.ptp(list(places.values())) or 1)
     for number, name in enumerate(names):
         own = [row for row in rows if row["system"] == name]
         shift = step * (number - (len(names) - 1) / 2)  # or the intervals would hide each other
@@ -83,10 +82,10 @@ def _draw_scores(axes: Axes, rows: list[Row], styles: Styles) -> None:
         axes.set_xlim(places[sizes[0]] - 0.5, places[sizes[0]] + 0.5)
 
 
-def _draw_losses(axes: Axes, losses: dict[int, float], colour: str, **line: float) -> None:
+def _draw_losses(axes: Axes, losses: dict[int, float], colour: str, **line: Any) -> None:
     """A long curve is drawn as the means of equal stretches, which keeps the file small."""
     if not losses:
         return
     stretches = np.array_split(np.array(list(losses.items())), min(len(losses), _MAX_POINTS))
     updates, means = np.array([stretch.mean(axis=0) for stretch in stretches]).T
-    axes.plot(updates, means, "." if len(losses) == 1 else "-", color=colour, **line)  # type: ignore[arg-type]
+    axes.plot(updates, means, "." if len(losses) == 1 else "-", color=colour, **line)

@@ -55,7 +55,7 @@ def read_run(folder: Path) -> Run:
     ]
     paths = sorted(
         folder.glob("pretraining/*/train.log"),
-        key=lambda path: (path.parent.name != "full", systems.order(path.parent.name)),
+        key=lambda path: (path.parent.name != systems.FULL, systems.order(path.parent.name)),
     )
     logs = {_printable(path.parent.name): log for path in paths if (log := read_log(path))}
     if not directions and not logs:

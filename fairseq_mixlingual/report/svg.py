@@ -23,12 +23,14 @@ _STYLE: dict[str, Any] = {
     "axes.grid": True,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "figure.constrained_layout.hspace": 0.06,
+    "figure.constrained_layout.wspace": 0.05,
     "grid.color": "#e8e8e8",
     "xtick.bottom": False,
     "ytick.left": False,
 }
 _WIDTH = 9  # inches
-_LEGEND_WIDTH = 115  # characters
+_LEGEND_WIDTH = 135  # characters
 
 
 class Panels:
@@ -64,4 +66,5 @@ def panels(count: int, columns: int, height: float) -> Iterator[Panels]:
 
 def _shorten(path: re.Match[str]) -> str:
     """Nobody sees a millionth of a point."""
-    return " " + " ".join(re.sub(r"(\.\d\d)\d+", r"\1", path[0]).split())
+    rounded = re.sub(r"\d+\.\d+", lambda number: f"{float(number[0]):.1f}", path[0])
+    return " " + " ".join(rounded.split()).replace(" L ", "L")

@@ -1,6 +1,7 @@
 """The systems of the paper's tables and figure, by the names of their folders."""
 
 PRETRAINED = "pretrained"  # what every other system is compared with
+FULL = "full"  # its pre-training
 
 # Table 2
 MAIN = {

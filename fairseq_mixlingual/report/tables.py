@@ -16,7 +16,7 @@ LEVEL = 0.05
 NOTE = (
     "F scores with 95% bootstrap intervals over the test lines; they leave out the variation "
     "between training runs. ROUGE-L is over the whole summary and ROUGE-Lsum is summary-level. "
-    "Bold is the best score at that number of pairs. A dagger marks a difference from the "
+    "Bold is a table's best at that number of pairs. A dagger marks a difference from the "
     f"pre-trained model at the same number of pairs with p < {LEVEL} (two-sided paired "
     "randomization, not corrected for the number of tests)."
 )
