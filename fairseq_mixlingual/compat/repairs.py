@@ -2,6 +2,7 @@
 
 from fairseq_mixlingual.compat import (
     finished_run,
+    generation_shards,
     half_precision,
     interactive_input,
     old_warnings,
@@ -19,6 +20,7 @@ from fairseq_mixlingual.compat import (
 
 def install() -> None:
     finished_run.install()
+    generation_shards.install()
     half_precision.install()
     interactive_input.install()
     old_warnings.install()

@@ -10,9 +10,9 @@ Shapes: B sentences, K beams, H heads, S slots.
 import math
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
+from fairseq_mixlingual.decoding.products import fixed_linear
 from fairseq_mixlingual.models.layers import Attention, fuse
 
 
@@ -33,18 +33,19 @@ class CachedAttention:
 
     def __init__(self, attention: Attention, batch: int, slots: int) -> None:
         self.attention = attention
-        self.projection = fuse(attention.q_proj, attention.k_proj, attention.v_proj)
+        self.project = fixed_linear(*fuse(attention.q_proj, attention.k_proj, attention.v_proj))
+        self.merge = fixed_linear(attention.out_proj.weight, attention.out_proj.bias)
         size = (2, batch, attention.heads, slots, attention.head_width)
-        self.cache = self.projection[0].new_empty(size)
+        self.cache = attention.out_proj.weight.new_empty(size)
         self.used = 0
 
     def __call__(self, x: Tensor, visible: Tensor) -> Tensor:
         """Put x (B, n, D) in the last n of the slots that `visible` (B, 1, n, S) covers."""
-        query, key, value = self.attention.split(F.linear(x, *self.projection))
+        query, key, value = self.attention.split(self.project(x))
         self.used = visible.size(3)
         keys, values = self.cache[:, :, :, : self.used]
         keys[:, :, -x.size(1) :], values[:, :, -x.size(1) :] = key, value
-        return self.attention.out_proj(self.attention.attend(query, keys, values, visible))
+        return self.merge(self.attention.attend(query, keys, values, visible))
 
     def keep(self, sentences: Tensor) -> None:
         filled = self.cache[:, sentences, :, : self.used]

@@ -3,10 +3,10 @@
 from typing import cast
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from fairseq_mixlingual.decoding.cache import CachedAttention, add_slots
+from fairseq_mixlingual.decoding.products import fixed_linear
 from fairseq_mixlingual.models.layers import DecoderLayer
 from fairseq_mixlingual.models.packing import Packing
 from fairseq_mixlingual.models.transformer import Transformer
@@ -24,7 +24,7 @@ class CachedDecoder:
     ) -> None:
         """The tags prime the decoder. Forced as output, they would enter scores and lengths."""
         memory, source = model.encode(src_tokens)
-        self.stack, self.output = model.decoder, model.embedding[outputs]
+        self.stack, self.output = model.decoder, fixed_linear(model.embedding[outputs])
         self.positions = self.stack.sinusoids(len(tags) + max_len)
         self.source_mask = source.key_mask
         slots = len(tags) + beam * max_len
@@ -37,7 +37,7 @@ class CachedDecoder:
             self.extend(first_beam, first_beam + tag)
 
     def logits(self) -> Tensor:
-        return F.linear(self.stack.layer_norm(self.states), self.output)
+        return self.output(self.stack.layer_norm(self.states))
 
     def keep(self, sentences: Tensor) -> None:
         self.visible = self.visible[sentences]
@@ -60,16 +60,25 @@ class _CachedLayer:
         self.layer = layer
         self.source = torch.stack(layer.encoder_attn.keys_and_values(memory, source))
         self.target = CachedAttention(layer.self_attn, len(source.present), slots)
+        linears = layer.encoder_attn.q_proj, layer.encoder_attn.out_proj, layer.fc1, layer.fc2
+        self.query, self.merge, self.fc1, self.fc2 = (
+            fixed_linear(each.weight, each.bias) for each in linears
+        )
 
     def keep(self, sentences: Tensor) -> None:
         self.source = self.source[:, sentences]
         self.target.keep(sentences)
 
     def step(self, x: Tensor, visible: Tensor, source_mask: Tensor | None) -> Tensor:
-        cross = self.layer.encoder_attn
+        layer, cross = self.layer, self.layer.encoder_attn
 
         def attend_to_source(x: Tensor) -> Tensor:
-            (query,) = cross.split(cross.q_proj(x))
-            return cross.out_proj(cross.attend(query, self.source[0], self.source[1], source_mask))
+            (query,) = cross.split(self.query(x))
+            return self.merge(cross.attend(query, self.source[0], self.source[1], source_mask))
 
-        return self.layer.run(x, lambda x: self.target(x, visible), attend_to_source)
+        def feed_forward(x: Tensor) -> Tensor:
+            return self.fc2(layer.activation(self.fc1(x)))
+
+        x = layer.residual(x, lambda x: self.target(x, visible), layer.self_attn_layer_norm)
+        x = layer.residual(x, attend_to_source, layer.encoder_attn_layer_norm)
+        return layer.residual(x, feed_forward, layer.final_layer_norm)

@@ -12,6 +12,8 @@ from torch import Tensor
 from fairseq_mixlingual.decoding.settings import SearchSettings
 from fairseq_mixlingual.errors import InputError
 
+BLOCK = 64  # columns; see `top_columns`
+
 
 class Decoder(Protocol):
     """A model in the middle of decoding. It starts with one beam a sentence."""
@@ -61,7 +63,7 @@ def beam_search(
         _apply_rules(options, tokens, at_limit, symbols, settings)
 
         # Each beam has one way to end, so of twice the beam's candidates enough go on.
-        values, picks = options.topk(min(beam + 1, options.size(2)))
+        values, picks = top_columns(options, min(beam + 1, options.size(2)))
         candidates = (totals[:, :, None] + values).flatten(1)
         totals, best = candidates.topk(min(2 * beam, candidates.size(1)))
         parents = best // values.size(2)
@@ -127,6 +129,19 @@ def block_repeats(options: Tensor, tokens: Tensor, n: int) -> None:
         ngrams = tokens.unfold(2, n, 1)  # (B, K, T - n + 1, n)
         repeats = (ngrams[..., :-1] == tokens[:, :, None, length - n + 1 :]).all(3)
         options.scatter_add_(2, ngrams[..., -1], torch.where(repeats, -math.inf, 0.0))
+
+
+def top_columns(options: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """`options.topk(k)`. That is slow on a CPU, so this searches the k highest blocks."""
+    blocks = options.size(2) // BLOCK
+    if not options.is_cpu or blocks < 4 * k:
+        return options.topk(k)
+    peaks = options[:, :, : blocks * BLOCK].unflatten(2, (blocks, BLOCK)).amax(3)
+    inside = peaks.topk(k).indices[..., None] * BLOCK + torch.arange(BLOCK)
+    rest = torch.arange(blocks * BLOCK, options.size(2)).expand(*options.shape[:2], -1)
+    columns = torch.cat([inside.flatten(2), rest], 2)
+    values, places = options.gather(2, columns).topk(k)
+    return values, columns.gather(2, places)
 
 
 def _append(history: Tensor, parents: Tensor, last: Tensor) -> Tensor:

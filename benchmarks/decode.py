@@ -1,0 +1,173 @@
+"""Time beam search beside stock fairseq's Transformer and SequenceGenerator.
+
+Every system has the same random weights, sources and threads, and writes the same number of tokens.
+Repeats are interleaved, and the median counts. Needs the `export` extra.
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from statistics import median
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import torch
+from _paper_size import LANGUAGES, SYMBOLS, add_shared_arguments, setting, show, timed, write_words
+from fairseq.models.transformer import TransformerModel
+from fairseq.sequence_generator import SequenceGenerator
+from torch import Tensor
+
+from fairseq_mixlingual.data.dictionary import TextDictionary
+from fairseq_mixlingual.decoding.generator import Generator
+from fairseq_mixlingual.decoding.products import fixed_linear
+from fairseq_mixlingual.decoding.settings import SearchSettings
+from fairseq_mixlingual.export.convert import export
+from fairseq_mixlingual.export.engine import ExportedEngine
+from fairseq_mixlingual.models.shape import ARCHITECTURES, Shape
+from fairseq_mixlingual.models.transformer import Transformer
+from fairseq_mixlingual.objectives.routes import Route
+from fairseq_mixlingual.store.bert_vocabulary import BertVocabulary
+from fairseq_mixlingual.store.vocabulary import Vocabulary
+from fairseq_mixlingual.store.wordpieces import WordPieces
+from fairseq_mixlingual.task_state import TaskState
+
+ROUTE = Route("cls", *LANGUAGES)
+Search = Callable[[Tensor], list[list[int]]]  # sources (B, T) to each one's best output
+
+
+def stock_search(model: Transformer, vocabulary: Vocabulary, settings: SearchSettings) -> Search:
+    shape, dictionary = model.shape, TextDictionary(vocabulary)
+    flags = argparse.Namespace(
+        **asdict(shape),
+        decoder_attention_heads=shape.encoder_attention_heads,
+        encoder_normalize_before=shape.normalize_before,
+        decoder_normalize_before=shape.normalize_before,
+        share_all_embeddings=True,
+    )
+    task = SimpleNamespace(source_dictionary=dictionary, target_dictionary=dictionary)
+    stock = TransformerModel.build_model(flags, task).eval()
+    tied = {"decoder.output_projection.weight": model.embedding}
+    stock.load_state_dict({**stock.state_dict(), **model.state_dict(), **tied})
+    stock.to(model.embedding.device)
+
+    tokens = torch.arange(1000, 1008, device=model.embedding.device)[None]
+    ours = model.states(tokens, tokens)[0] @ model.embedding.T
+    if shape.input_scale == 1 and not stock(tokens, None, tokens)[0][0].allclose(ours, atol=1e-2):
+        sys.exit("error: stock fairseq gives other logits for the same weights")
+
+    lengths = {"min_len": settings.min_len, "max_len_b": settings.max_len}
+    generator = SequenceGenerator([stock], dictionary, settings.beam, **lengths)
+
+    def search(sources: Tensor) -> list[list[int]]:
+        batch = {"src_tokens": sources, "src_lengths": (sources != vocabulary.pad).sum(1)}
+        found = generator.generate([stock], {"net_input": batch})
+        return [best["tokens"].tolist() for best, *_ in found]
+
+    return search
+
+
+def our_searches(
+    model: Transformer, task: TaskState, settings: SearchSettings, folder: Path, device: str
+) -> dict[str, Search]:
+    def with_torch(generator: Generator, sources: Tensor) -> list[list[int]]:
+        return [best.tokens for best, *_ in generator(sources)]
+
+    def exported(search: Callable[..., list[list[int]]], sources: Tensor) -> list[list[int]]:
+        return search(list(sources[:, :-1].cpu().numpy()))
+
+    searches: dict[str, Search] = {}
+    outputs = {"": None, "_shortlist": task.shortlist(ROUTE.target)}
+    for suffix, ids in outputs.items():
+        generator = Generator([model], task.vocabulary, "cls", ROUTE.target, settings, ids)
+        searches[f"float32{suffix}"] = partial(with_torch, generator)
+    for name, precision in (("ctranslate2_float32", "float32"), ("int8", "int8")):
+        export(model, task, folder / name, precision)
+        engine = ExportedEngine(folder / name, device)
+        for suffix in outputs if precision == "int8" else [""]:
+            search = engine.searcher(ROUTE, settings, outputs[suffix])
+            searches[f"{name}{suffix}"] = partial(exported, search)
+    return searches
+
+
+def operations(shape: Shape, args: argparse.Namespace) -> float:
+    """The multiplications and additions that no cached float32 search can do without."""
+    width, length = shape.encoder_embed_dim, args.length
+    feed_forward = 2 * width * shape.encoder_ffn_embed_dim
+    source_token = shape.encoder_layers * (4 * width**2 + feed_forward + 2 * length * width)
+    source_token += shape.decoder_layers * 2 * width**2  # its keys and values
+    attention = 2 * (length + args.steps / 2) * width
+    step = shape.decoder_layers * (6 * width**2 + feed_forward + attention) + width * SYMBOLS
+    return 2 * args.sources * (length * source_token + args.beam * args.steps * step)
+
+
+def multiply_rate(args: argparse.Namespace) -> float:
+    """Operations a second in a large float32 product, by the fastest means at hand."""
+    size = 4096 if args.device == "cuda" else 1024
+    x = torch.randn(size, size, device=args.device)
+    products = [partial(torch.mm, x, x), partial(fixed_linear(x), x)]
+    return 2 * size**3 / min(timed(product, args) for product in products * 10)
+
+
+@torch.no_grad()
+def measure(args: argparse.Namespace, folder: Path) -> dict[str, Any]:
+    write_words(folder)
+    vocabulary = Vocabulary([WordPieces.of(BertVocabulary.read(folder), LANGUAGES)])
+    text = np.flatnonzero(vocabulary.is_text)
+    task = TaskState(vocabulary, [ROUTE], args.length, {ROUTE.target: text[::2]})
+    torch.manual_seed(0)
+    shape = ARCHITECTURES[args.arch]
+    model = Transformer(shape, len(vocabulary), vocabulary.pad).eval().to(args.device)
+    sources = torch.from_numpy(np.random.default_rng(0).choice(text, (args.sources, args.length)))
+    sources[:, -1] = vocabulary.eos
+    sources = sources.to(args.device)
+
+    settings = SearchSettings(beam=args.beam, min_len=args.steps, max_len=args.steps)
+    searches = {"stock": stock_search(model, vocabulary, settings)}
+    searches |= our_searches(model, task, settings, folder, args.device)
+    for name, search in searches.items():  # also warms up
+        found = search(sources if args.device == "cuda" else sources[:1, -8:])
+        if {sum(token != vocabulary.eos for token in each) for each in found} != {args.steps}:
+            sys.exit(f"error: {name} did not write {args.steps} tokens")
+    runs: dict[str, list[float]] = {name: [] for name in searches}
+    for _ in range(args.repeats):
+        for name, search in searches.items():
+            runs[name].append(timed(partial(search, sources), args))
+            print(f"{name}: {runs[name][-1]:.2f} s", file=sys.stderr)
+
+    seconds, rate = {name: median(each) for name, each in runs.items()}, multiply_rate(args)
+    seconds["float32_floor"] = operations(shape, args) / rate
+    return {
+        "setting": {**setting(args), "parameters": sum(p.numel() for p in model.parameters())},
+        "runs": runs,
+        "matrix_multiply_gflops": rate / 1e9,
+        "seconds": seconds,
+        "speedup_over_stock": {name: seconds["stock"] / each for name, each in seconds.items()},
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_shared_arguments(parser)
+    for name, default in {
+        "sources": 16,
+        "length": 256,
+        "beam": 6,
+        "steps": 64,
+        "repeats": 3,
+    }.items():
+        parser.add_argument(f"--{name}", type=int, default=default, help="default: %(default)s")
+    args = parser.parse_args()
+    os.environ["OMP_NUM_THREADS"] = str(args.threads)  # CTranslate2 reads it as a model loads
+    torch.set_num_threads(args.threads)
+    with tempfile.TemporaryDirectory() as folder:
+        show(measure(args, Path(folder)), args.json)
+
+
+if __name__ == "__main__":
+    main()
