@@ -143,7 +143,7 @@ def measure(data_bin: Path, args: argparse.Namespace) -> dict[str, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_shared_arguments(parser)
-    parser.add_argument("--max-tokens", type=int, default=4096, help="default: %(default)s")
+    parser.add_argument("--max-tokens", type=int, default=2048, help="default: %(default)s")
     parser.add_argument("--batches", type=int, default=4, help="spread evenly over the lengths")
     parser.add_argument("--half", choices=("fp16", "bf16"), help="default: float32")
     args = parser.parse_args()

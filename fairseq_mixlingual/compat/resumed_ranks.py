@@ -1,11 +1,20 @@
 """With torch's safe loading, a run on several ranks cannot resume or start from a checkpoint.
 
-The first rank sends it to the others with a placeholder, which holds a number, for each tensor.
+The first rank sends it to the others as Python objects, which they refuse. So each reads the file.
 """
 
-import torch
-from fairseq.distributed import utils
+from collections.abc import Callable
+from typing import Any
+
+from fairseq.trainer import Trainer
+
+from fairseq_mixlingual.compat.wrapping import wrap
+
+
+def _load(original: Callable[..., Any], trainer: Trainer, *args: Any, **kwargs: Any) -> Any:
+    trainer.cfg.checkpoint.load_checkpoint_on_all_dp_ranks = True
+    return original(trainer, *args, **kwargs)
 
 
 def install() -> None:
-    torch.serialization.add_safe_globals([utils._TensorPlaceholder])
+    wrap(Trainer, "load_checkpoint", _load)
