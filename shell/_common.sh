@@ -41,7 +41,7 @@ use_venv() {
 
 # The environment that is active, if it has the plugin; otherwise the checkout's own.
 find_plugin() {
-    command -v mixlingual >/dev/null || use_venv "$@"
+    command -v mixlingual >/dev/null || use_venv "${EXTRAS:-}"
 }
 
 # logged FILE COMMAND...: append a command's output to FILE, and show only its progress and errors.

@@ -10,6 +10,8 @@ from commands import mixlingual, train
 from filelock import FileLock
 from hypothesis import settings
 
+from fairseq_mixlingual.store.vocabulary import Vocabulary
+
 os.environ["OMP_NUM_THREADS"] = "1"  # the tests run side by side
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -49,6 +51,11 @@ def corpus(once):
 @pytest.fixture(scope="session")
 def data_bin(once, corpus):
     return once("data-bin", lambda out: mixlingual("prepare", corpus / "corpora.yaml", out))
+
+
+@pytest.fixture(scope="session")
+def vocabulary(data_bin):
+    return Vocabulary.load(data_bin)
 
 
 @pytest.fixture(scope="session")

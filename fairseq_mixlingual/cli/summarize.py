@@ -5,12 +5,9 @@ The objective and the languages default to those that the checkpoint was trained
 
 import argparse
 import glob
-import sys
-from contextlib import nullcontext
 from pathlib import Path
 
-from fairseq_mixlingual.atomic import atomic_write
-from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.cli._line_files import check_distinct, writing_lines
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,13 +50,9 @@ def run(args: argparse.Namespace) -> None:
     inputs = [args.input]
     if not Path(args.input).exists():
         inputs = sorted(glob.glob(args.input, recursive=True)) or inputs
-    piped = args.output == "-"
-    if not piped and Path(args.output).is_file():
-        for path in (*inputs, args.checkpoint):
-            if Path(path).exists() and Path(path).samefile(args.output):
-                raise InputError(f"--output would overwrite {path}; name another file")
+    check_distinct([*inputs, str(args.checkpoint)], args.output)
 
-    with nullcontext(sys.stdout.buffer) if piped else atomic_write(args.output, "wb") as output:
+    with writing_lines(args.output) as write:
         how = {"format": args.format, "fields": [args.field] if args.field else []}
         articles = [  # all of them, so that a bad line stops us before any work
             text for path in inputs for (text,) in read_records(path, encoding=args.encoding, **how)
@@ -75,4 +68,4 @@ def run(args: argparse.Namespace) -> None:
             progress=not args.quiet,
             **{name: value for name in SEARCH if (value := getattr(args, name)) is not None},
         )
-        output.writelines(f"{summary}\n".encode() for summary in summaries)
+        write(summaries)

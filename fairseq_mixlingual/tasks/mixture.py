@@ -164,6 +164,8 @@ class MixtureTask(FairseqTask):
     def valid_step(self, sample: Sample, model: Any, criterion: Any) -> tuple[Tensor, int, Any]:
         loss, sample_size, log = super().valid_step(sample, model, criterion)
         if self.rouge_objective:
+            while hasattr(model, "module"):  # several ranks wrap it
+                model = model.module
             settings = replace(self.search, beam=self.cfg.valid_beam)
             log |= valid_rouge.score_batch(
                 sample, model, self.vocabulary, self.rouge_objective, settings
