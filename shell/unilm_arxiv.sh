@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# UniLM's low-resource claim on a CPU: English TL;DR to title from 10,000 pairs, starting from BERT.
+#
+# usage: shell/unilm_arxiv.sh ARXIV_RUN [fairseq-train flags for UniLM]
+#
+# ARXIV_RUN is the folder that arxiv.sh wrote, and results go to ARXIV_RUN/unilm. The rivals are a
+# Transformer from scratch, the source's leading words, and one constant title. On a processor with
+# bfloat16 instructions, add --bf16. Run it again to go on from where it stopped.
+set -euo pipefail
+source "$(dirname -- "$0")/_common.sh"
+source "$ROOT/shell/_small.sh"
+expect_arguments 1 "$@"
+EXTRAS=unilm find_plugin
+bert=google-bert/bert-base-cased run=$1/unilm text=$1/text/papers.en-en
+pairs=(--objectives ms --max-pairs 10000)
+
+mkdir -p -- "$run"
+cat >"$run/corpora.yaml" <<END
+languages: [en]
+vocabulary: $bert
+corpora:
+  - kind: summaries
+    langs: [en, en]
+    train: [../text/papers.en-en.train.source, ../text/papers.en-en.train.target]
+    valid: [../text/papers.en-en.valid.source, ../text/papers.en-en.valid.target]
+END
+mixlingual prepare "$run/corpora.yaml" "$run/data-bin"
+
+stage "Fine-tuning the first four layers of BERT"
+logged "$run/bert/train.log" "$ROOT/shell/unilm_finetune.sh" gigaword "$run/data-bin" $bert "$run/bert" \
+    "${pairs[@]}" --epoch-size 10000 --arch unilm_base --encoder-layers 4 --dropout 0 --batch-size 16 \
+    --lr 3e-4 --adam-betas 0.9,0.98 --warmup-updates 50 --total-num-update 1250 --max-update 1250 \
+    --save-interval-updates 125 --keep-interval-updates 1 --disable-validation --num-workers 0 \
+    --log-interval 25 "${@:2}"
+
+stage "Training a Transformer from scratch"
+read -ra steps < <(schedule 3000)
+logged "$run/scratch/train.log" "$ROOT/shell/finetune.sh" "$1/data-bin" none "$run/scratch" en en \
+    "${SMALL_FINETUNING[@]}" "${steps[@]}" "${pairs[@]}" --lr 3e-3 --validate-interval 3 --save-interval 3
+
+stage "Summarizing the test split"
+input=(--input "$text.test.source" --output)
+mixlingual summarize "$run/bert/checkpoint_last.pt" "${input[@]}" "$run/bert.txt" --max-len 40
+mixlingual summarize "$run/scratch/checkpoint_best.pt" "${input[@]}" "$run/scratch.txt" "${SMALL_DECODING[@]}"
+mixlingual baseline lead --lang en --tune-on "$text".valid.{source,target} "${input[@]}" "$run/lead.txt"
+mixlingual baseline constant --lang en --train-ref "$text.train.target" "${input[@]}" "$run/constant.txt"
+for system in bert scratch lead constant; do
+    printf '\n%s\n' "$run/$system.txt"
+    "$ROOT/shell/evaluate.sh" "$text.test.target" "$run/$system.txt" en
+done
