@@ -67,8 +67,8 @@ def test_a_run_that_is_killed_again_and_again_ends_with_the_same_weights(
 def test_sigterm_to_trainer_and_workers_saves_and_loses_no_update(
     tmp_path, data_bin, uninterrupted
 ):
-    rarely = ["--save-interval-updates", 0, "--save-interval", 1000, "--num-workers", 1]
-    job = Job(data_bin, tmp_path, *RUN, *rarely)
+    rarely = ["--save-interval-updates", 0, "--save-interval", 1000]
+    job = Job(data_bin, tmp_path, *RUN, *rarely, "--num-workers", 1, "--data-buffer-size", 0)
     job.wait_for_updates(2)
     job.send(signal.SIGTERM)
     result = job.result()
