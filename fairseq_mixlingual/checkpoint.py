@@ -6,12 +6,12 @@ from typing import Any
 
 import torch
 
-from fairseq_mixlingual.atomic import atomic_write
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.models.growth import grow_embedding
 from fairseq_mixlingual.models.shape import Shape, UniLMShape
 from fairseq_mixlingual.models.transformer import Transformer
 from fairseq_mixlingual.models.unified import UniLM
+from fairseq_mixlingual.saving import save_state
 from fairseq_mixlingual.store.vocabulary import Vocabulary
 from fairseq_mixlingual.task_state import TaskState
 
@@ -60,8 +60,7 @@ def extend_checkpoint(source: Path, destination: Path, vocabulary: Vocabulary) -
     grow_embedding(state["model"], vocabulary)
     state["task_state"]["vocabulary"] = vocabulary.to_dict()
     state.pop("last_optimizer_state", None)  # it has the old size
-    with atomic_write(destination, "wb") as file:
-        torch.save(state, file)
+    save_state(state, destination)
 
 
 def read_state(path: Path) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""fairseq calls torch and hydra in ways that now print warnings, about which its users can do nothing."""
+"""fairseq calls torch and hydra in ways that now print warnings, which users cannot act on."""
 
 import warnings
 

@@ -109,14 +109,12 @@ class DecoderLayer(Layer):
         self.encoder_attn_layer_norm = layer_norm(shape)
 
     def forward(self, x: Tensor, packing: Packing, memory: Tensor, source: Packing) -> Tensor:
-        return self.run(
-            x,
-            lambda x: self.self_attn.within(x, packing, None, causal=True),  # padding comes last
-            lambda x: self.encoder_attn.across(x, packing, memory, source),
-        )
+        def attend_to_target(x: Tensor) -> Tensor:
+            return self.self_attn.within(x, packing, None, causal=True)  # padding comes last
 
-    def run(self, x: Tensor, attend_to_target: Block, attend_to_source: Block) -> Tensor:
-        """The layer around any two attentions: those above, or the cached ones of decoding."""
+        def attend_to_source(x: Tensor) -> Tensor:
+            return self.encoder_attn.across(x, packing, memory, source)
+
         x = self.residual(x, attend_to_target, self.self_attn_layer_norm)
         x = self.residual(x, attend_to_source, self.encoder_attn_layer_norm)
         return self.residual(x, self.feed_forward, self.final_layer_norm)
