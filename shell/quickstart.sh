@@ -20,13 +20,13 @@ mixlingual prepare "$run/text/corpora.yaml" "$run/data-bin"
 mixlingual show "$run/data-bin"
 
 stage "Pre-training on the five objectives"
-read -ra steps < <(schedule 2000)
+read -ra steps < <(schedule 3200)
 logged "$run/pretrained/train.log" "$ROOT/shell/pretrain.sh" "$run/data-bin" "$run/pretrained" \
-    "${tiny[@]}" "${steps[@]}" --objectives "$SMALL_MIXTURE" --lr 4e-3 --save-interval-updates 500 "$@"
+    "${tiny[@]}" "${steps[@]}" --objectives "$SMALL_MIXTURE" --lr 4e-3 --save-interval-updates 800 "$@"
 
 for direction in en-zh zh-en; do
     stage "Fine-tuning $direction"
-    read -ra steps < <(schedule 375)
+    read -ra steps < <(schedule 500)
     logged "$run/$direction/train.log" "$ROOT/shell/finetune.sh" "$run/data-bin" \
         "$run/pretrained/checkpoint_last.pt" "$run/$direction" "${direction%-*}" "${direction#*-}" \
         "${tiny[@]}" "${steps[@]}" --lr 2e-3 "$@"
