@@ -76,6 +76,7 @@ def finetuned(once, data_bin, pretrained):
 @pytest.fixture(scope="session")
 def unilm(once, data_bin):
     """A checkpoint of unilm_tiny, trained from scratch to summarize English in Chinese."""
-    flags = ["--objectives", "cls", "-s", "en", "-t", "zh", "--max-update", 700]
+    flags = ["--objectives", "cls", "-s", "en", "-t", "zh", "--max-update", 1500, "--lr", 3e-3]
+    flags += ["--validate-interval", 99, "--save-interval", 99]
     folder = once("unilm", lambda out: train(data_bin, out, *flags, task="unilm"))
     return folder / "checkpoint_last.pt"

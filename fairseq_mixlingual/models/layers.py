@@ -10,6 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from fairseq_mixlingual.models.dropout import attention, dropout
 from fairseq_mixlingual.models.packing import Packing
 from fairseq_mixlingual.models.shape import Dropout, Shape, Sizes
 
@@ -47,8 +48,7 @@ class Attention(nn.Module):
         self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, causal: bool = False
     ) -> Tensor:
         """(B, T, D), before the output projection."""
-        dropout = self.dropout if self.training else 0.0
-        mixed = F.scaled_dot_product_attention(query, key, value, mask, dropout, is_causal=causal)
+        mixed = attention(query, key, value, mask, self.dropout if self.training else 0.0, causal)
         return mixed.transpose(1, 2).flatten(2)
 
     def keys_and_values(self, memory: Tensor, packing: Packing) -> list[Tensor]:
@@ -83,13 +83,12 @@ class Layer(nn.Module):
 
     def residual(self, x: Tensor, block: Block, norm: nn.LayerNorm) -> Tensor:
         change = block(norm(x) if self.normalize_before else x)
-        x = x + F.dropout(change, self.dropout.residual, self.training)
+        x = x + dropout(change, self.dropout.residual, self.training)
         return x if self.normalize_before else norm(x)
 
     def feed_forward(self, x: Tensor) -> Tensor:
-        return self.fc2(
-            F.dropout(self.activation(self.fc1(x)), self.dropout.activation, self.training)
-        )
+        hidden = self.activation(self.fc1(x))
+        return self.fc2(dropout(hidden, self.dropout.activation, self.training))
 
 
 class EncoderLayer(Layer):
