@@ -12,7 +12,7 @@ cpu)
     : "${SIZES=100 1000}" "${SENTENCES:=1}"
     ;;
 toy)
-    PRETRAINING=("${SMALL[@]}" --arch mixlingual_tiny --batch-size 8 --max-valid-steps 0 --tensorboard-logdir=)
+    PRETRAINING=("${SMALL[@]}" --arch mixlingual_tiny --batch-size 8 --batch-size-valid 500 --tensorboard-logdir=)
     FINETUNING=("${PRETRAINING[@]}") DECODING=(--beam 1 --max-len 8) MIXTURE=$SMALL_MIXTURE
     PRETRAINING_UPDATES=2 FINETUNING_UPDATES=2 SELF_TRAINING_UPDATES=1 VALIDATIONS=1
     TRIALS=("--lr 1e-3")
