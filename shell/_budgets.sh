@@ -7,21 +7,21 @@ case ${BUDGET:-cpu} in
 cpu)
     PRETRAINING=("${SMALL_PRETRAINING[@]}" --max-tokens 2560 --lr 3e-3) MIXTURE=$SMALL_MIXTURE
     FINETUNING=("${SMALL_FINETUNING[@]}") DECODING=("${SMALL_DECODING[@]}")
-    PRETRAINING_UPDATES=6000 FINETUNING_UPDATES=1500 SELF_TRAINING_UPDATES=800 VALIDATIONS=5
+    PRETRAINING_UPDATES=6000 FINETUNING_UPDATES=1500 VALIDATIONS=5
     TRIALS=("--lr 1e-3 --dropout 0.1" "--lr 3e-3 --dropout 0.1" "--lr 3e-3 --dropout 0.3")
     : "${SIZES=100 1000}" "${SENTENCES:=1}"
     ;;
 toy)
     PRETRAINING=("${SMALL[@]}" --arch mixlingual_tiny --batch-size 8 --batch-size-valid 500 --tensorboard-logdir=)
     FINETUNING=("${PRETRAINING[@]}") DECODING=(--beam 1 --max-len 8) MIXTURE=$SMALL_MIXTURE
-    PRETRAINING_UPDATES=2 FINETUNING_UPDATES=2 SELF_TRAINING_UPDATES=1 VALIDATIONS=1
+    PRETRAINING_UPDATES=2 FINETUNING_UPDATES=2 VALIDATIONS=1
     TRIALS=("--lr 1e-3")
     : "${SIZES=10}" "${SENTENCES:=1}"
     ;;
 paper)
     PRETRAINING=(--max-tokens 8192) FINETUNING=(--max-tokens 8192) DECODING=(--beam 6 --max-len 200)
     MIXTURE=mlm,dae,ms,cmlm,mt
-    PRETRAINING_UPDATES=300000 FINETUNING_UPDATES=100000 SELF_TRAINING_UPDATES=20000 VALIDATIONS=25
+    PRETRAINING_UPDATES=300000 FINETUNING_UPDATES=100000 VALIDATIONS=25
     TRIALS=("--lr 1e-3 --dropout 0.1" "--lr 3e-4 --dropout 0.1" "--lr 1e-3 --dropout 0.3")
     : "${SIZES=1000 10000}" "${SENTENCES:=3}"
     schedule() { # 16,000 updates of warm-up, or a sixth of a short run, and then decay

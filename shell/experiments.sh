@@ -15,7 +15,7 @@ EXTRAS=report find_plugin
 data=$1 run=$2 extra=(--log-format json "${@:3}")
 full=$run/pretraining/full/checkpoint_last.pt
 
-# Every function below takes an output folder, $run/DIRECTION/PAIRS/SYSTEM, and reads its path.
+# A system's folder is $run/DIRECTION/PAIRS/SYSTEM. This sets direction, from, to and pairs by it.
 locate() {
     IFS=/ read -r direction pairs _ <<<"${1#"$run"/}"
     from=${direction%-*} to=${direction#*-}
@@ -73,15 +73,14 @@ finetune_and_summarize() {
     summarize "$1" "$1"
 }
 
-self_train() { # DIRECTION
-    local out=$run/$1/self-training
-    once "$out" "$SELF_TRAINING_UPDATES" "$ROOT/shell/self_train.sh" "$data" "$full" "$out" \
-        "${1%-*}" "${1#*-}" "${FINETUNING[@]}"
+updates() { # PAIRS ALL: few pairs need few
+    local few=$(($1 / 5 + FINETUNING_UPDATES / 30 + 1))
+    echo $(($1 == $2 || few > FINETUNING_UPDATES ? FINETUNING_UPDATES : few))
 }
 
-# Few pairs need few updates. From scratch, all pairs get as many as the other arms have in all.
-updates() { echo $(($1 / 2 > FINETUNING_UPDATES || $1 == $2 ? FINETUNING_UPDATES : $1 / 2 + FINETUNING_UPDATES / 30 + 1)); }
-scratch_updates() { echo $(($1 == $2 ? PRETRAINING_UPDATES + FINETUNING_UPDATES : 4 * $(updates "$@"))); }
+scratch_updates() { # PAIRS ALL: on all pairs, as many as the other arms have in both their stages
+    echo $(($1 == $2 ? PRETRAINING_UPDATES + FINETUNING_UPDATES : 4 * $(updates "$@")))
+}
 
 stage "Reading the corpus"
 mixlingual show "$data" >/dev/null
@@ -113,7 +112,6 @@ finish
 stage "Co-training, the ablations and the pipelines"
 for cell in "${wholes[@]}"; do
     locate "$cell/"
-    start self_train "$direction"
     tuned=$(best "$cell/scratch")
     read -ra flags <<<"${TRIALS[${tuned##*-}]}"
     for other in ms mt; do
@@ -130,19 +128,16 @@ for arm in "${ablations[@]%:*}"; do
 done
 finish
 
-stage "Fine-tuning" # the paper's recipe may also take as long as the self-trained one does in all
+stage "Fine-tuning"
 for cell in "${cells[@]}"; do
     read -r pairs all cell <<<"$cell"
-    count=$(updates "$pairs" "$all")
-    start finetune "$cell/pretrained/trial-0" "$full" "$count"
-    start finetune "$cell/pretrained/trial-1" "$full" $((count + SELF_TRAINING_UPDATES * 5 / 4))
-    start finetune_and_summarize "$cell/self-trained" "${cell%/*}/self-training/checkpoint_last.pt" "$count"
+    start finetune_and_summarize "$cell/pretrained" "$full" "$(updates "$pairs" "$all")"
 done
 finish
 
 stage "Summarizing and scoring"
 for cell in "${cells[@]#* * }"; do
-    for system in pretrained scratch; do start summarize "$cell/$system" "$(best "$cell/$system")"; done
+    start summarize "$cell/scratch" "$(best "$cell/scratch")"
     start write "$cell/constant" mixlingual baseline constant --train-ref "${cell%/*}/train.target" \
         --lang "$(basename -- "${cell%/*}" | cut -d - -f 2)"
 done

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# UniLM's low-resource claim on a CPU: English TL;DR to title from 10,000 pairs, starting from BERT.
+# UniLM's low-resource claim on a CPU: English TL;DR to title from 4,000 pairs, starting from BERT.
 #
 # usage: shell/unilm_arxiv.sh ARXIV_RUN [fairseq-train flags for UniLM]
 #
@@ -11,8 +11,9 @@ source "$(dirname -- "$0")/_common.sh"
 source "$ROOT/shell/_small.sh"
 expect_arguments 1 "$@"
 EXTRAS=unilm find_plugin
-bert=google-bert/bert-base-cased run=$1/unilm text=$1/text/papers.en-en
-pairs=(--objectives ms --max-pairs 10000)
+# Uncased, because a cased BERT splits the Capitalised Words of a title unlike those of its source.
+bert=google-bert/bert-base-uncased run=$1/unilm text=$1/text/papers.en-en
+pairs=(--objectives ms --max-pairs 4000)
 
 mkdir -p -- "$run"
 cat >"$run/corpora.yaml" <<END
@@ -26,15 +27,15 @@ corpora:
 END
 mixlingual prepare "$run/corpora.yaml" "$run/data-bin"
 
-stage "Fine-tuning the first four layers of BERT"
+stage "Fine-tuning BERT"
 logged "$run/bert/train.log" "$ROOT/shell/unilm_finetune.sh" gigaword "$run/data-bin" $bert "$run/bert" \
-    "${pairs[@]}" --epoch-size 10000 --arch unilm_base --encoder-layers 4 --dropout 0 --batch-size 16 \
-    --lr 3e-4 --adam-betas 0.9,0.98 --warmup-updates 50 --total-num-update 1250 --max-update 1250 \
-    --save-interval-updates 125 --keep-interval-updates 1 --disable-validation --num-workers 0 \
-    --log-interval 25 "${@:2}"
+    "${pairs[@]}" --epoch-size 4000 --arch unilm_base --max-source-positions 56 --dropout 0 --batch-size 12 \
+    --lr 1.2e-4 --adam-betas 0.9,0.98 --warmup-updates 10 --total-num-update 333 --max-update 333 \
+    --save-interval-updates 111 --keep-interval-updates 1 --disable-validation --num-workers 0 \
+    --log-interval 10 "${@:2}"
 
 stage "Training a Transformer from scratch"
-read -ra steps < <(schedule 3000)
+read -ra steps < <(schedule 1500)
 logged "$run/scratch/train.log" "$ROOT/shell/finetune.sh" "$1/data-bin" none "$run/scratch" en en \
     "${SMALL_FINETUNING[@]}" "${steps[@]}" "${pairs[@]}" --lr 3e-3 --validate-interval 3 --save-interval 3
 

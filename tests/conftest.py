@@ -1,4 +1,4 @@
-"""The built-in corpus, and tiny models trained on it. They are made once, and must not be changed."""
+"""The built-in corpus, and tiny models trained on it. They are shared, so never change them."""
 
 import os
 import subprocess

@@ -1,4 +1,4 @@
-"""The rows of Table 1 in Xu et al. (2020), with a word for a token and the random draws scripted."""
+"""The rows of Table 1 in Xu et al. (2020), with words for tokens and scripted draws."""
 
 from types import SimpleNamespace
 

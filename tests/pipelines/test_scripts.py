@@ -32,7 +32,7 @@ def test_an_arxiv_paper_is_cleaned_and_belongs_to_one_part(tmp_path):
         name = chr(ord("a") + number)
         paper = {
             "title": f"On {name}. (arXiv:2301.{number}v1 [cs.CL])",
-            "abstract": f"arXiv:2301.{number}v1 Announce Type: new  Abstract: We try {name} twice. It is cu",
+            "abstract": f"arXiv:1v1 Announce Type: new  Abstract: We try {name} twice. It is cu",
             "translated_title": "In English" if number == 0 else f"关于{name}的研究",
             "translated_abstract": f"我们试了{name}。",
             "tldr": f"试了试{name}。",
@@ -57,11 +57,11 @@ def test_an_arxiv_paper_is_cleaned_and_belongs_to_one_part(tmp_path):
 def test_the_experiments_run_at_toy_size_and_are_not_redone(data_bin, tmp_path):
     out = tmp_path / "toy run"
     command = [ROOT / "shell/experiments.sh", data_bin, out]
-    run(*command, BUDGET="toy", JOBS="2", PAIRS="20")
+    run(*command, BUDGET="toy", JOBS="2")
 
     rows = json.loads((out / "report/results.json").read_text())
     found = {(row["system"], row["direction"], row["pairs"]) for row in rows}
-    every_size = ["pretrained", "self-trained", "scratch", "constant"]
+    every_size = ["pretrained", "scratch", "constant"]
     expected = {(name, "en-zh", 2000) for name in ("no-ms", "no-mt", "no-mlm-dae", "no-cmlm")}
     for direction in ("en-zh", "zh-en"):
         expected |= {(name, direction, pairs) for name in every_size for pairs in (10, 2000)}
