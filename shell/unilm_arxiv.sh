@@ -40,9 +40,9 @@ logged "$run/scratch/train.log" "$ROOT/shell/finetune.sh" "$1/data-bin" none "$r
     "${SMALL_FINETUNING[@]}" "${steps[@]}" "${pairs[@]}" --lr 3e-3 --validate-interval 3 --save-interval 3
 
 stage "Summarizing the test split"
-input=(--input "$text.test.source" --output)
-mixlingual summarize "$run/bert/checkpoint_last.pt" "${input[@]}" "$run/bert.txt" --max-len 40
-mixlingual summarize "$run/scratch/checkpoint_best.pt" "${input[@]}" "$run/scratch.txt" "${SMALL_DECODING[@]}"
+input=(--input "$text.test.source" --output) search=(--no-repeat-ngram-size 1 --max-len 30)
+mixlingual summarize "$run/bert/checkpoint_last.pt" "${input[@]}" "$run/bert.txt" "${search[@]}" --beam 1
+mixlingual summarize "$run/scratch/checkpoint_best.pt" "${input[@]}" "$run/scratch.txt" "${search[@]}"
 mixlingual baseline lead --lang en --tune-on "$text".valid.{source,target} "${input[@]}" "$run/lead.txt"
 mixlingual baseline constant --lang en --train-ref "$text.train.target" "${input[@]}" "$run/constant.txt"
 for system in bert scratch lead constant; do
