@@ -64,7 +64,7 @@ def read_papers(folder: Path) -> list[Paper]:
     )
     if not paths:
         raise InputError(f"{folder} holds no .json files; name the clone's `papers` folder")
-    papers, seen = [], set()
+    papers, seen = [], set[str]()
     for path in tqdm(paths, "reading", unit=" papers", disable=None):
         paper = read_paper(path)
         keys = {path.stem, *(re.sub(r"\W", "", title.lower()) for title in paper.title.values())}
