@@ -64,9 +64,11 @@ class RAdamConfig(FairseqDataclass):
 
 @register_optimizer("radam", dataclass=RAdamConfig)
 class FairseqRAdam(FairseqOptimizer):
+    algorithm: type[torch.optim.Optimizer] = FusedRAdam
+
     def __init__(self, cfg: RAdamConfig, params: Iterable[Tensor]) -> None:
         super().__init__(cfg)
-        self._optimizer = FusedRAdam(params, **self.optimizer_config)
+        self._optimizer = self.algorithm(params, **self.optimizer_config)
 
     @property
     def optimizer_config(self) -> dict[str, Any]:

@@ -176,6 +176,9 @@ class MixtureTask(FairseqTask):
         super().reduce_metrics(logging_outputs, criterion)
         valid_rouge.reduce_metrics(logging_outputs)
 
+    def post_validate(self, model: Any, stats: dict[str, Any], meters: Any) -> None:
+        valid_rouge.require_metric(self.cfg, stats, self.rouge_objective)
+
     # Generation
 
     @cached_property

@@ -59,3 +59,11 @@ def reduce_metrics(logs: list[dict[str, Any]]) -> None:
     if count := float(sum(log.get("rouge_count", 0) for log in logs)):
         for name in METRICS:
             metrics.log_scalar(name, float(sum(log[name] for log in logs)) / count, count, round=2)
+
+
+def require_metric(cfg: MixtureConfig, stats: Collection[str], objective: str | None) -> None:
+    if (metric := cfg.best_checkpoint_metric) in METRICS and metric not in stats:
+        raise InputError(
+            f"validation stopped before any {objective} example, so it has no {metric}; "
+            "raise --max-valid-steps"
+        )

@@ -1,16 +1,19 @@
 """Each fast routine against the plain one that it replaces."""
 
+import copy
 import math
 
 import pytest
 import torch
 import torch.nn.functional as F
 from fairseq.criterions.label_smoothed_cross_entropy import label_smoothed_nll_loss
+from torch import nn
 
 from fairseq_mixlingual.criterions.projected_loss import projected_loss
 from fairseq_mixlingual.decoding.products import fixed_linear
 from fairseq_mixlingual.decoding.search import top_columns
 from fairseq_mixlingual.models import dropout
+from fairseq_mixlingual.optim.muon import Muon
 from fairseq_mixlingual.optim.radam import FusedRAdam
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
@@ -45,6 +48,30 @@ def test_fused_radam_takes_the_steps_of_torchs(decay):
         fused.step()
         plain.step()
         torch.testing.assert_close(ours, theirs)
+
+
+@pytest.mark.skipif(not hasattr(torch.optim, "Muon"), reason="needs torch 2.9")
+@pytest.mark.parametrize("decay", [0.0, 0.5])
+def test_muon_is_torchs_for_the_layers_and_radam_for_the_rest(decay):
+    layers = [nn.Linear(16, 40), nn.Linear(40, 16), nn.Linear(40, 16), nn.LayerNorm(16)]
+    ours = nn.Sequential(nn.Embedding(30, 16), *layers).to(DEVICE)
+    theirs = copy.deepcopy(ours)
+    matrices = [layer.weight for layer in theirs[1:4]]
+    rest = [param for param in theirs.parameters() if param not in set(matrices)]
+    settings = {"lr": 0.05, "weight_decay": decay}
+    optimizers = [
+        Muon(ours.parameters(), **settings),
+        torch.optim.Muon(matrices, adjust_lr_fn="match_rms_adamw", **settings),
+        torch.optim.RAdam(rest, decoupled_weight_decay=True, **settings),
+    ]
+    for _ in range(8):
+        for mine, other in zip(ours.parameters(), theirs.parameters(), strict=True):
+            mine.grad = torch.randn_like(mine)
+            other.grad = mine.grad.clone()
+        for optimizer in optimizers:
+            optimizer.step()
+    # Each step moves a weight by about 0.01, and torch's is rounded to bfloat16.
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict(), atol=2e-3, rtol=0)
 
 
 @pytest.mark.parametrize("with_bias", [True, False])

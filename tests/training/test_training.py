@@ -35,8 +35,10 @@ def test_noise_is_fresh_each_epoch_in_loader_workers(data_bin, tmp_path):
     assert len(set(losses[1])) == 3
 
 
-def test_resumed_run_equals_uninterrupted_run(data_bin, tmp_path):
+@pytest.mark.parametrize("optimizer", ["radam", "muon"])
+def test_resumed_run_equals_uninterrupted_run(data_bin, tmp_path, optimizer):
     flags = [*FIVE, "--epoch-size", 100, "--dropout", 0.1, "--disable-validation"]
+    flags += ["--optimizer", optimizer]
     train(data_bin, tmp_path / "whole", *flags, "--max-update", 10)
     for stop in (3, 4, 10):  # within an epoch, and at its end
         train(data_bin, tmp_path / "parts", *flags, "--max-update", stop)
@@ -54,6 +56,24 @@ def test_the_best_checkpoint_can_be_chosen_by_rouge(data_bin, finetuned, tmp_pat
     printed = generate(data_bin, tmp_path / "checkpoint_best.pt", *same).out
     assert valid["valid_rouge1"] > 50
     assert f"rouge1 = {valid['valid_rouge1']:.2f}" in printed
+
+
+def test_validation_that_stops_short_of_any_rouge_says_so(data_bin, tmp_path):
+    flags = ["--objectives", "cls,mlm", "--max-valid-steps", 0, "--batch-size-valid", 1]
+    flags += ["--best-checkpoint-metric", "rouge1", "--maximize-best-checkpoint-metric"]
+    assert "raise --max-valid-steps" in train(data_bin, tmp_path, *flags, check=False).error
+
+
+@pytest.mark.parametrize(("task", "more"), [("mixlingual", []), ("unilm", ["--bf16"])])
+def test_muon_learns_sooner_than_radam(data_bin, tmp_path, task, more):
+    flags = ["--objectives", "cls", "--disable-validation", "--max-update", 10, "--lr", 2e-2]
+
+    def loss(optimizer):
+        chosen = [*flags, *more, "--optimizer", optimizer]
+        run = train(data_bin, tmp_path / optimizer, *chosen, task=task)
+        return run.logged("train")[-1]["train_loss"]
+
+    assert loss("muon") < loss("radam") - 0.1
 
 
 def test_size_flags_count_and_the_plugin_may_be_imported_first(data_bin, tmp_path):
