@@ -5,9 +5,9 @@ source "$ROOT/shell/_small.sh"
 # TRIALS are the settings that training from scratch may choose from, on the valid split.
 case ${BUDGET:-cpu} in
 cpu)
-    PRETRAINING=("${SMALL_PRETRAINING[@]}" --max-tokens 2560 --lr 3e-3) MIXTURE=$SMALL_MIXTURE
-    FINETUNING=("${SMALL_FINETUNING[@]}") DECODING=("${SMALL_DECODING[@]}")
-    PRETRAINING_UPDATES=6000 FINETUNING_UPDATES=1500 VALIDATIONS=5
+    PRETRAINING=("${SMALL_PRETRAINING[@]}") MIXTURE=$SMALL_MIXTURE DECODING=("${SMALL_DECODING[@]}")
+    FINETUNING=("${SMALL_FINETUNING[@]}" --max-tokens 1024 --attention-dropout 0 --activation-dropout 0)
+    PRETRAINING_UPDATES=7000 FINETUNING_UPDATES=1000 VALIDATIONS=5
     TRIALS=("--lr 1e-3 --dropout 0.1" "--lr 3e-3 --dropout 0.1" "--lr 3e-3 --dropout 0.3")
     : "${SIZES=100 1000}" "${SENTENCES:=1}"
     ;;
@@ -31,3 +31,8 @@ paper)
     ;;
 *) fail "unknown BUDGET $BUDGET; choose from cpu, paper, toy" ;;
 esac
+
+describe_budget() {
+    printf '%s\n' "BUDGET=${BUDGET:-cpu}" "${PRETRAINING[*]}" "$MIXTURE" "${FINETUNING[*]}" \
+        "${DECODING[*]}" "$PRETRAINING_UPDATES $FINETUNING_UPDATES" "${TRIALS[@]}"
+}

@@ -13,12 +13,25 @@ source "$ROOT/shell/_budgets.sh"
 source "$ROOT/shell/_jobs.sh"
 EXTRAS=report find_plugin
 data=$1 run=$2 extra=(--log-format json "${@:3}")
-full=$run/pretraining/full/checkpoint_last.pt
+BOTH_STAGES=$((PRETRAINING_UPDATES + FINETUNING_UPDATES))
+
+pretrained() { echo "$run/pretraining/$1/checkpoint_last.pt"; }
 
 # A system's folder is $run/DIRECTION/PAIRS/SYSTEM. This sets direction, from, to and pairs by it.
 locate() {
     IFS=/ read -r direction pairs _ <<<"${1#"$run"/}"
     from=${direction%-*} to=${direction#*-}
+}
+
+# keep FILE COMMAND...: store its output, which may never change, since finished runs are not redone.
+keep() {
+    mkdir -p -- "${1%/*}"
+    "${@:2}" >"$1.partial"
+    if [[ -f $1 ]] && ! cmp -s -- "$1" "$1.partial"; then
+        rm -- "$1.partial"
+        fail "$1 comes from another BUDGET or other data; give those again, or name a new folder"
+    fi
+    mv -- "$1.partial" "$1"
 }
 
 # once FOLDER UPDATES COMMAND...: a training run, unless it has finished.
@@ -34,11 +47,13 @@ once() {
     touch -- "$out/finished"
 }
 
-pretrain() { # NAME WITHOUT, a pattern of objectives
-    local mixture
-    mixture=$(tr , '\n' <<<"$MIXTURE" | grep -Ev "^($2)(=|$)" | paste -sd , -)
-    once "$run/pretraining/$1" "$PRETRAINING_UPDATES" "$ROOT/shell/pretrain.sh" "$data" \
-        "$run/pretraining/$1" "${PRETRAINING[@]}" --objectives "$mixture"
+pretrain() { # NAME UPDATES [flags]
+    once "$run/pretraining/$1" "$2" "$ROOT/shell/pretrain.sh" "$data" "$run/pretraining/$1" \
+        "${PRETRAINING[@]}" --objectives "$MIXTURE" "${@:3}"
+}
+
+without() { # PATTERN: the mixture less those objectives
+    tr , '\n' <<<"$MIXTURE" | grep -Ev "^($1)(=|$)" | paste -sd , -
 }
 
 finetune() { # FOLDER START UPDATES [flags]
@@ -78,19 +93,19 @@ updates() { # PAIRS ALL: few pairs need few
     echo $(($1 == $2 || few > FINETUNING_UPDATES ? FINETUNING_UPDATES : few))
 }
 
-scratch_updates() { # PAIRS ALL: on all pairs, as many as the other arms have in both their stages
-    echo $(($1 == $2 ? PRETRAINING_UPDATES + FINETUNING_UPDATES : 4 * $(updates "$@")))
+trial_updates() { # PAIRS ALL: on all pairs, a trial only chooses the settings of a longer run
+    echo $(($1 == $2 ? BOTH_STAGES / 5 + 1 : 4 * $(updates "$@")))
 }
 
 stage "Reading the corpus"
 mixlingual show "$data" >/dev/null
+keep "$run/budget.txt" describe_budget
 cells=() wholes=() # "FOLDER PAIRS ALL" for every size, and the folders that have all pairs
 for folder in "$data"/summaries/*-*; do
     direction=${folder##*/}
     [[ ${direction%-*} != "${direction#*-}" && -d $folder ]] || continue
-    mkdir -p -- "$run/$direction"
     for file in test.source test.target train.target; do
-        mixlingual decode "$data" "summaries/$direction" "${file%.*}" "${file#*.}" >"$run/$direction/$file"
+        keep "$run/$direction/$file" mixlingual decode "$data" "summaries/$direction" "${file%.*}" "${file#*.}"
     done
     all=$(($(wc -l <"$run/$direction/train.target")))
     wholes+=("$run/$direction/$all") cells+=("$all $all $run/$direction/$all")
@@ -100,46 +115,51 @@ done
 ablations=(no-ms:ms no-mt:mt "no-mlm-dae:mlm|dae" no-cmlm:cmlm)
 
 stage "Pre-training, and tuning the models that have none"
-for arm in full:none "${ablations[@]}"; do start pretrain "${arm%:*}" "${arm#*:}"; done
+start pretrain full "$PRETRAINING_UPDATES"
+start pretrain muon $((PRETRAINING_UPDATES * 4 / 5)) --optimizer muon # its updates take longer
+for arm in "${ablations[@]}"; do
+    start pretrain "${arm%:*}" "$PRETRAINING_UPDATES" --objectives "$(without "${arm#*:}")"
+done
 while read -r pairs all cell; do
     for n in "${!TRIALS[@]}"; do
         read -ra flags <<<"${TRIALS[n]}"
-        start finetune "$cell/scratch/trial-$n" none "$(scratch_updates "$pairs" "$all")" "${flags[@]}"
+        start finetune "$cell/scratch/trial-$n" none "$(trial_updates "$pairs" "$all")" "${flags[@]}"
     done
 done < <(printf '%s\n' "${cells[@]}" | sort -s -r -n -k 1,1)
 finish
 
-stage "Co-training, the ablations and the pipelines"
+stage "Training on all pairs without pre-training, and fine-tuning"
 for cell in "${wholes[@]}"; do
-    locate "$cell/"
     tuned=$(best "$cell/scratch")
     read -ra flags <<<"${TRIALS[${tuned##*-}]}"
-    for other in ms mt; do
-        start finetune_and_summarize "$cell/scratch-$other" none "$(scratch_updates 1 1)" \
-            "${flags[@]}" --objectives "cls,$other"
+    for arm in scratch:cls scratch-ms:cls,ms scratch-mt:cls,mt; do
+        start finetune_and_summarize "$cell/${arm%:*}" none "$BOTH_STAGES" "${flags[@]}" \
+            --objectives "${arm#*:}"
     done
-    pipeline=(--checkpoint "$full" --source-lang "$from" --target-lang "$to" "${DECODING[@]}")
+done
+for arm in "${ablations[@]%:*}"; do
+    start finetune_and_summarize "${wholes[0]}/$arm" "$(pretrained "$arm")" "$FINETUNING_UPDATES"
+done
+for cell in "${cells[@]}"; do
+    read -r pairs all cell <<<"$cell"
+    length=$(updates "$pairs" "$all")
+    start finetune_and_summarize "$cell/pretrained" "$(pretrained full)" "$length"
+    start finetune_and_summarize "$cell/muon" "$(pretrained muon)" "$length"
+    ((pairs == all)) || start summarize "$cell/scratch" "$(best "$cell/scratch")"
+done
+finish
+
+stage "The pipelines, the floor and the report"
+for cell in "${wholes[@]}"; do
+    locate "$cell/"
+    pipeline=(--checkpoint "$(pretrained full)" --source-lang "$from" --target-lang "$to" "${DECODING[@]}")
     start write "$cell/tetran" mixlingual baseline tetran "${pipeline[@]}" --sentences "$SENTENCES"
     start write "$cell/tltran" mixlingual baseline tltran "${pipeline[@]}"
 done
-for arm in "${ablations[@]%:*}"; do
-    start finetune_and_summarize "${wholes[0]}/$arm" "$run/pretraining/$arm/checkpoint_last.pt" \
-        "$FINETUNING_UPDATES"
-done
-finish
-
-stage "Fine-tuning"
-for cell in "${cells[@]}"; do
-    read -r pairs all cell <<<"$cell"
-    start finetune_and_summarize "$cell/pretrained" "$full" "$(updates "$pairs" "$all")"
-done
-finish
-
-stage "Summarizing and scoring"
 for cell in "${cells[@]#* * }"; do
-    start summarize "$cell/scratch" "$(best "$cell/scratch")"
-    start write "$cell/constant" mixlingual baseline constant --train-ref "${cell%/*}/train.target" \
-        --lang "$(basename -- "${cell%/*}" | cut -d - -f 2)"
+    locate "$cell/"
+    start write "$cell/constant" mixlingual baseline constant --lang "$to" \
+        --train-ref "$run/$direction/train.target"
 done
 finish
 mixlingual report "$run"

@@ -61,7 +61,7 @@ def test_the_experiments_run_at_toy_size_and_are_not_redone(data_bin, tmp_path):
 
     rows = json.loads((out / "report/results.json").read_text())
     found = {(row["system"], row["direction"], row["pairs"]) for row in rows}
-    every_size = ["pretrained", "scratch", "constant"]
+    every_size = ["pretrained", "muon", "scratch", "constant"]
     expected = {(name, "en-zh", 2000) for name in ("no-ms", "no-mt", "no-mlm-dae", "no-cmlm")}
     for direction in ("en-zh", "zh-en"):
         expected |= {(name, direction, pairs) for name in every_size for pairs in (10, 2000)}
@@ -73,3 +73,8 @@ def test_the_experiments_run_at_toy_size_and_are_not_redone(data_bin, tmp_path):
         "'objectives': 'ms=3,cmlm=1,mt=6'" in (out / "pretraining/no-mlm-dae/train.log").read_text()
     )
     assert "training /" not in run(*command, BUDGET="toy").stderr
+
+    assert "budget.txt comes from another BUDGET" in run(*command, check=False).stderr
+    (out / "en-zh/test.source").write_text("Another article.\n")
+    refused = run(*command, check=False, BUDGET="toy")
+    assert refused.returncode == 1 and "test.source comes from" in refused.stderr
