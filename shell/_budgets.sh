@@ -7,7 +7,7 @@ case ${BUDGET:-cpu} in
 cpu)
     PRETRAINING=("${SMALL_PRETRAINING[@]}") MIXTURE=$SMALL_MIXTURE DECODING=("${SMALL_DECODING[@]}")
     FINETUNING=("${SMALL_FINETUNING[@]}" --max-tokens 1024 --attention-dropout 0 --activation-dropout 0)
-    PRETRAINING_UPDATES=7000 FINETUNING_UPDATES=1000 VALIDATIONS=5
+    PRETRAINING_UPDATES=6000 FINETUNING_UPDATES=1000 VALIDATIONS=5
     TRIALS=("--lr 1e-3 --dropout 0.1" "--lr 3e-3 --dropout 0.1" "--lr 3e-3 --dropout 0.3")
     : "${SIZES=100 1000}" "${SENTENCES:=1}"
     ;;

@@ -128,7 +128,17 @@ while read -r pairs all cell; do
 done < <(printf '%s\n' "${cells[@]}" | sort -s -r -n -k 1,1)
 finish
 
-stage "Training on all pairs without pre-training, and fine-tuning"
+stage "Fine-tuning, and training on all pairs without pre-training"
+for cell in "${cells[@]}"; do
+    read -r pairs all cell <<<"$cell"
+    length=$(updates "$pairs" "$all")
+    start finetune_and_summarize "$cell/pretrained" "$(pretrained full)" "$length"
+    start finetune_and_summarize "$cell/muon" "$(pretrained muon)" "$length"
+    ((pairs == all)) || start summarize "$cell/scratch" "$(best "$cell/scratch")"
+done
+for arm in "${ablations[@]%:*}"; do
+    start finetune_and_summarize "${wholes[0]}/$arm" "$(pretrained "$arm")" "$FINETUNING_UPDATES"
+done
 for cell in "${wholes[@]}"; do
     tuned=$(best "$cell/scratch")
     read -ra flags <<<"${TRIALS[${tuned##*-}]}"
@@ -136,16 +146,6 @@ for cell in "${wholes[@]}"; do
         start finetune_and_summarize "$cell/${arm%:*}" none "$BOTH_STAGES" "${flags[@]}" \
             --objectives "${arm#*:}"
     done
-done
-for arm in "${ablations[@]%:*}"; do
-    start finetune_and_summarize "${wholes[0]}/$arm" "$(pretrained "$arm")" "$FINETUNING_UPDATES"
-done
-for cell in "${cells[@]}"; do
-    read -r pairs all cell <<<"$cell"
-    length=$(updates "$pairs" "$all")
-    start finetune_and_summarize "$cell/pretrained" "$(pretrained full)" "$length"
-    start finetune_and_summarize "$cell/muon" "$(pretrained muon)" "$length"
-    ((pairs == all)) || start summarize "$cell/scratch" "$(best "$cell/scratch")"
 done
 finish
 
