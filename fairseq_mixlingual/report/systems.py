@@ -22,8 +22,10 @@ ABLATIONS = {
 # Table 3
 ABLATION_TABLE = {PRETRAINED: MAIN[PRETRAINED], **ABLATIONS, "scratch": "Without any pre-training"}
 
-_LABELS = MAIN | ABLATIONS
-_LOW_RESOURCE = ("constant", "scratch", PRETRAINED)  # Figure 1
+_RECIPES = {"muon": "Pre-trained with Muon"}  # beyond the paper
+
+_LABELS = MAIN | ABLATIONS | _RECIPES
+_LOW_RESOURCE = ("constant", "scratch", PRETRAINED, *_RECIPES)  # Figure 1
 
 
 def label(name: str) -> str:
@@ -36,5 +38,5 @@ def in_low_resource(name: str) -> bool:
 
 
 def order(name: str) -> tuple[int, str]:
-    """A sort key: the paper's systems, then new recipes by name."""
+    """A sort key: the systems above, then new recipes by name."""
     return list(_LABELS).index(name) if name in _LABELS else len(_LABELS), name
