@@ -53,6 +53,17 @@ def test_an_arxiv_paper_is_cleaned_and_belongs_to_one_part(tmp_path):
     assert abstracts == "".join(f"We try {title[-1]} twice.\n\n" for title in parts[-1])
 
 
+@pytest.mark.parametrize(
+    ("job", "failures"), [("true", 0), ("false; true", 2), ("kill -KILL $BASHPID", 2)]
+)
+def test_failed_jobs_are_counted_after_bash_has_forgotten_them(job, failures):
+    script = f"""set -e; source "$0/_common.sh"; source "$0/_jobs.sh"; job() {{ {job}; }}
+        start true; finish; start job; start true; start job; wait; finish"""
+    result = run("bash", "-c", script, ROOT / "shell", check=False, JOBS="2")
+    assert result.returncode == bool(failures)
+    assert (f"{failures} of the runs failed" in result.stderr) == bool(failures)
+
+
 @pytest.mark.slow
 def test_the_experiments_run_at_toy_size_and_are_not_redone(data_bin, tmp_path):
     out = tmp_path / "toy run"
