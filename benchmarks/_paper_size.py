@@ -14,8 +14,8 @@ from typing import Any
 
 import torch
 
-from fairseq_mixlingual.store.bert_vocabulary import SPECIALS
-from fairseq_mixlingual.store.symbols import FAIRSEQ_SPECIALS, control_symbols
+from fairseq_mixlingual.vocabulary.bert_vocabulary import SPECIALS
+from fairseq_mixlingual.vocabulary.symbols import FAIRSEQ_SPECIALS, control_symbols
 
 SYMBOLS = 33_000
 LANGUAGES = ["en", "de"]

@@ -23,19 +23,19 @@ from fairseq.models.transformer import TransformerModel
 from fairseq.sequence_generator import SequenceGenerator
 from torch import Tensor
 
-from fairseq_mixlingual.data.dictionary import TextDictionary
-from fairseq_mixlingual.decoding.generator import Generator
-from fairseq_mixlingual.decoding.products import fixed_linear
-from fairseq_mixlingual.decoding.settings import SearchSettings
-from fairseq_mixlingual.export.convert import export
-from fairseq_mixlingual.export.engine import ExportedEngine
+from fairseq_mixlingual.checkpoints.bert_vocabulary import read_bert_vocabulary
+from fairseq_mixlingual.checkpoints.ctranslate2_export import export
+from fairseq_mixlingual.checkpoints.task_state import TaskState
+from fairseq_mixlingual.generation.ctranslate2_engine import ExportedEngine
+from fairseq_mixlingual.generation.generator import Generator
+from fairseq_mixlingual.generation.linear import fixed_linear
+from fairseq_mixlingual.generation.settings import SearchSettings
 from fairseq_mixlingual.models.shape import ARCHITECTURES, Shape
 from fairseq_mixlingual.models.transformer import Transformer
 from fairseq_mixlingual.objectives.routes import Route
-from fairseq_mixlingual.store.bert_vocabulary import BertVocabulary
-from fairseq_mixlingual.store.vocabulary import Vocabulary
-from fairseq_mixlingual.store.wordpieces import WordPieces
-from fairseq_mixlingual.task_state import TaskState
+from fairseq_mixlingual.plugin.datasets.dictionary import TextDictionary
+from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
+from fairseq_mixlingual.vocabulary.wordpieces import WordPieces
 
 ROUTE = Route("cls", *LANGUAGES)
 Search = Callable[[Tensor], list[list[int]]]  # sources (B, T) to each one's best output
@@ -117,7 +117,7 @@ def multiply_rate(args: argparse.Namespace) -> float:
 @torch.no_grad()
 def measure(args: argparse.Namespace, folder: Path) -> dict[str, Any]:
     write_words(folder)
-    vocabulary = Vocabulary([WordPieces.of(BertVocabulary.read(folder), LANGUAGES)])
+    vocabulary = Vocabulary([WordPieces.of(read_bert_vocabulary(folder), LANGUAGES)])
     text = np.flatnonzero(vocabulary.is_text)
     task = TaskState(vocabulary, [ROUTE], args.length, {ROUTE.target: text[::2]})
     torch.manual_seed(0)

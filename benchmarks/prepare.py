@@ -27,8 +27,8 @@ from numpy.typing import NDArray
 from sentencepiece import SentencePieceProcessor
 
 import fairseq_mixlingual
-from fairseq_mixlingual.prepare.workers import Workers, usable_cores
-from fairseq_mixlingual.store.vocabulary import Vocabulary
+from fairseq_mixlingual.preparation.workers import Workers, usable_cores
+from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
 SHARES = {"en": 83 / 103, "zh": 20 / 103}  # the paper's monolingual sentences, in millions
 WORDS, FREQUENT = 1 << 22, 10_000

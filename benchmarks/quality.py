@@ -16,16 +16,16 @@ import torch
 from tqdm import tqdm
 
 from fairseq_mixlingual import Summarizer
-from fairseq_mixlingual.checkpoint import Checkpoint
-from fairseq_mixlingual.export.convert import export
+from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
+from fairseq_mixlingual.checkpoints.ctranslate2_export import export
+from fairseq_mixlingual.checkpoints.task_state import TaskState
+from fairseq_mixlingual.evaluation.scoring.files import read_references
+from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
+from fairseq_mixlingual.evaluation.scoring.statistics import paired_test
+from fairseq_mixlingual.files.lines import read_lines
 from fairseq_mixlingual.models.transformer import Transformer
 from fairseq_mixlingual.objectives.routes import Route, choose_route
-from fairseq_mixlingual.readers.lines import read_lines
-from fairseq_mixlingual.scoring.files import read_references
-from fairseq_mixlingual.scoring.rouge import Rouge
-from fairseq_mixlingual.scoring.statistics import paired_test
-from fairseq_mixlingual.store.segmenters import WORD_START
-from fairseq_mixlingual.task_state import TaskState
+from fairseq_mixlingual.vocabulary.segmenters import WORD_START
 
 
 @torch.inference_mode()

@@ -20,7 +20,7 @@ from statistics import median
 
 import numpy as np
 
-from fairseq_mixlingual.readers.lines import read_lines
+from fairseq_mixlingual.files.lines import read_lines
 
 ROUGE_SCORE = """
 import sys

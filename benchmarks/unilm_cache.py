@@ -9,11 +9,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from fairseq_mixlingual.decoding.cloze import ClozeDecoder
-from fairseq_mixlingual.decoding.search import Decoder, Symbols, beam_search
-from fairseq_mixlingual.decoding.settings import SearchSettings
+from fairseq_mixlingual.generation.search import Decoder, Symbols, beam_search
+from fairseq_mixlingual.generation.settings import SearchSettings
+from fairseq_mixlingual.generation.unilm_decoder import ClozeDecoder
 from fairseq_mixlingual.models.shape import UniLMShape
-from fairseq_mixlingual.models.unified import UniLM
+from fairseq_mixlingual.models.unilm import UniLM
 from fairseq_mixlingual.objectives.unilm import Mode
 
 PAD, EOS, MASK, TAG, SYMBOLS = 1, 2, 4, 5, 29_000

@@ -7,8 +7,8 @@ private. Importing the package is instant: torch is loaded with the first model.
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from fairseq_mixlingual.compat.user_dir import RegisteringPath
 from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.plugin.patches.user_dir import RegisteringPath
 
 if TYPE_CHECKING:
     from fairseq_mixlingual.language_model import LanguageModel

@@ -8,14 +8,14 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from fairseq_mixlingual.data.padding import pad_rows
-from fairseq_mixlingual.engine import TorchEngine
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.models.unified import UniLM
+from fairseq_mixlingual.generation.batching import encode_texts, map_in_batches
+from fairseq_mixlingual.generation.torch_engine import TorchEngine
+from fairseq_mixlingual.models.padding import pad_rows
+from fairseq_mixlingual.models.unilm import UniLM
 from fairseq_mixlingual.objectives.routes import Route
 from fairseq_mixlingual.objectives.unilm import Mode
-from fairseq_mixlingual.store.vocabulary import Tokens
-from fairseq_mixlingual.texts import encode_texts, map_in_batches
+from fairseq_mixlingual.vocabulary.vocabulary import Tokens
 
 logger = logging.getLogger(__name__)
 

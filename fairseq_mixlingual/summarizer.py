@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
-from fairseq_mixlingual.decoding.settings import SearchSettings
-from fairseq_mixlingual.export.engine import ExportedEngine
+from fairseq_mixlingual.checkpoints.task_state import TaskState
+from fairseq_mixlingual.generation.batching import encode_texts, map_in_batches
+from fairseq_mixlingual.generation.ctranslate2_engine import ExportedEngine
+from fairseq_mixlingual.generation.settings import SearchSettings
 from fairseq_mixlingual.objectives.routes import Route, choose_route
-from fairseq_mixlingual.store.vocabulary import Tokens
-from fairseq_mixlingual.task_state import TaskState
-from fairseq_mixlingual.texts import encode_texts, map_in_batches
+from fairseq_mixlingual.vocabulary.vocabulary import Tokens
 
 
 class Engine(Protocol):
@@ -43,7 +43,7 @@ class Summarizer:
         if Path(path).is_dir():
             return cls(ExportedEngine(Path(path), device and str(device)))
 
-        from fairseq_mixlingual.engine import TorchEngine
+        from fairseq_mixlingual.generation.torch_engine import TorchEngine
 
         return cls(TorchEngine(path, device and str(device)))
 

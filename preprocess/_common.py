@@ -11,9 +11,9 @@ from typing import IO, Any
 import yaml
 from tqdm import tqdm
 
-from fairseq_mixlingual.atomic import atomic_write
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.prepare.manifest import LANGUAGE
+from fairseq_mixlingual.files.atomic import atomic_write
+from fairseq_mixlingual.preparation.manifest import LANGUAGE
 
 _GENERATED = "# Written by a script in preprocess/, which replaces this file when it runs again.\n"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from _common import report
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.prepare.source import Source
+from fairseq_mixlingual.preparation.source import Source
 
 
 class Download:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import chain
 
-from fairseq_mixlingual.prepare.keys import fold
+from fairseq_mixlingual.preparation.keys import fold
 
 PHRASE = 3  # words
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.readers.lines import read_lines
-from fairseq_mixlingual.readers.streams import error_at
+from fairseq_mixlingual.files.lines import read_lines
+from fairseq_mixlingual.files.streams import error_at
 
 _DOC = re.compile(r"""<doc\b(?:[^>]*?\bid\s*=\s*["']?([^\s"'>]+))?[^>]*>""", re.IGNORECASE)
 _TAG = re.compile(r"<(/?)([a-z][a-z0-9 _=\"-]*)>(?:(.*)</\2>)?", re.IGNORECASE)

@@ -19,8 +19,8 @@ from _common import CorpusFolder, argument_parser, corpus_folder, report, run
 from tqdm import tqdm
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.readers.scripts import fits_language
-from fairseq_mixlingual.readers.sentences import split_sentences
+from fairseq_mixlingual.text.scripts import fits_language
+from fairseq_mixlingual.text.sentences import split_sentences
 
 LANGS = ("en", "zh")
 KEYS = {  # for each field of Paper, the key of each language

@@ -16,8 +16,8 @@ from _overlap import ArticleSet, letters
 from tqdm import tqdm
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.readers.lines import read_lines
-from fairseq_mixlingual.readers.streams import error_at
+from fairseq_mixlingual.files.lines import read_lines
+from fairseq_mixlingual.files.streams import error_at
 
 URL_LISTS = {"train": "all_train.txt", "valid": "all_val.txt", "test": "all_test.txt"}
 _ENDED = re.compile(r"""[.!?…'"`’”)]$""")

@@ -14,9 +14,9 @@ from _common import argument_parser, corpus_folder, run
 from _families import families
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.prepare.keys import fold
-from fairseq_mixlingual.readers.lines import read_lines
-from fairseq_mixlingual.readers.records import read_records
+from fairseq_mixlingual.files.lines import read_lines
+from fairseq_mixlingual.files.records import read_records
+from fairseq_mixlingual.preparation.keys import fold
 
 SPLITS = ["test"] * 2 + ["valid"] + ["train"] * 17
 LARGEST_HELD_OUT = 5  # a larger family would sway the score

@@ -9,7 +9,7 @@ from pathlib import Path
 from _common import argument_parser, corpus_folder, is_chinese, language, run, simplifier
 from _downloads import read_pairs
 
-from fairseq_mixlingual.readers.records import read_records
+from fairseq_mixlingual.files.records import read_records
 
 
 def main() -> None:

@@ -14,10 +14,10 @@ from _downloads import Download
 from tqdm import tqdm
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.readers.lines import read_lines
-from fairseq_mixlingual.readers.records import read_records
-from fairseq_mixlingual.readers.sentences import split_sentences
-from fairseq_mixlingual.readers.streams import error_at
+from fairseq_mixlingual.files.lines import read_lines
+from fairseq_mixlingual.files.records import read_records
+from fairseq_mixlingual.files.streams import error_at
+from fairseq_mixlingual.text.sentences import split_sentences
 
 # Headings and list items are not marked, but they are short: about 6 words or 13 Han characters.
 SHORTEST_PARAGRAPH_BYTES = 40

@@ -10,7 +10,7 @@ from commands import mixlingual, train
 from filelock import FileLock
 from hypothesis import settings
 
-from fairseq_mixlingual.store.vocabulary import Vocabulary
+from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
 os.environ["OMP_NUM_THREADS"] = "1"  # the tests run side by side
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

@@ -6,7 +6,7 @@ import torch
 
 from fairseq_mixlingual.models.shape import ARCHITECTURES, UNILM_ARCHITECTURES
 from fairseq_mixlingual.models.transformer import Transformer
-from fairseq_mixlingual.models.unified import UniLM
+from fairseq_mixlingual.models.unilm import UniLM
 
 BOS, PAD, EOS = 0, 1, 2
 

@@ -7,8 +7,8 @@ import shutil
 import pytest
 from commands import mixlingual
 
-from fairseq_mixlingual.store.corpus import Corpus
-from fairseq_mixlingual.store.vocabulary import Vocabulary
+from fairseq_mixlingual.databin.corpus import Corpus
+from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
 SYLLABLES = {
     "en": [a + b for a in "bdfklmnprst" for b in "aeiou"],

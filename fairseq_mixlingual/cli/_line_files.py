@@ -5,8 +5,8 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
-from fairseq_mixlingual.atomic import atomic_write
 from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.files.atomic import atomic_write
 
 
 def check_distinct(inputs: Sequence[str | None], output: str | None) -> None:

@@ -30,10 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.prepare.add_language import with_language
-    from fairseq_mixlingual.prepare.folders import locked
-    from fairseq_mixlingual.prepare.manifest import Manifest
-    from fairseq_mixlingual.store.vocabulary import Vocabulary
+    from fairseq_mixlingual.preparation.add_language import with_language
+    from fairseq_mixlingual.preparation.folders import locked
+    from fairseq_mixlingual.preparation.manifest import Manifest
+    from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
     if bool(args.checkpoint) != bool(args.output):
         raise InputError("--checkpoint and --output go together; give both, or neither")
@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
                 old, manifest, args.data_bin, args.lang, args.pieces, args.workers
             )
         if args.checkpoint:  # first, so that a wrong checkpoint leaves the data-bin as it was
-            from fairseq_mixlingual.checkpoint import extend_checkpoint
+            from fairseq_mixlingual.checkpoints.checkpoint import extend_checkpoint
 
             args.output.parent.mkdir(parents=True, exist_ok=True)
             extend_checkpoint(args.checkpoint, args.output, vocabulary)

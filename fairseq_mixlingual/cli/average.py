@@ -23,9 +23,9 @@ def run(args: argparse.Namespace) -> None:
         if path.exists() and args.output.exists() and path.samefile(args.output):
             raise InputError(f"--output would overwrite {path}; name another file")
 
-    from fairseq_mixlingual.averaging import average
-    from fairseq_mixlingual.checkpoint import Checkpoint
-    from fairseq_mixlingual.saving import save_state
+    from fairseq_mixlingual.checkpoints.averaging import average
+    from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
+    from fairseq_mixlingual.checkpoints.saving import save_state
 
     state = average([Checkpoint(path) for path in args.checkpoints])
     args.output.parent.mkdir(parents=True, exist_ok=True)

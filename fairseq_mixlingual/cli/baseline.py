@@ -14,7 +14,7 @@ from fairseq_mixlingual.cli._line_files import check_distinct, writing_lines
 from fairseq_mixlingual.errors import InputError
 
 if TYPE_CHECKING:
-    from fairseq_mixlingual.baselines.translators import Translator
+    from fairseq_mixlingual.evaluation.baselines.translators import Translator
 
 logger = logging.getLogger(__name__)
 
@@ -69,7 +69,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.scoring.checks import check_language_code
+    from fairseq_mixlingual.evaluation.scoring.checks import check_language_code
 
     for flag in ("lang", "source_lang", "target_lang"):
         if flag in args:
@@ -83,8 +83,8 @@ def run(args: argparse.Namespace) -> None:
 
 def _constant(args: argparse.Namespace, articles: list[str]) -> list[str]:
     """Always the one training summary with the best ROUGE-1 against the others."""
-    from fairseq_mixlingual.baselines.constant import best_reference, best_words
-    from fairseq_mixlingual.scoring.rouge import Rouge
+    from fairseq_mixlingual.evaluation.baselines.constant import best_reference, best_words
+    from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 
     references = _read(args.train_ref, args.encoding, args.lang)
     best = (best_words if args.any_words else best_reference)(references, Rouge(args.lang))
@@ -93,9 +93,13 @@ def _constant(args: argparse.Namespace, articles: list[str]) -> list[str]:
 
 def _lead(args: argparse.Namespace, articles: list[str]) -> list[str]:
     """The first sentences or words of each article."""
-    from fairseq_mixlingual.baselines.lead import best_word_count, lead_sentences, lead_words
-    from fairseq_mixlingual.scoring.files import check_paired
-    from fairseq_mixlingual.scoring.rouge import Rouge
+    from fairseq_mixlingual.evaluation.baselines.lead import (
+        best_word_count,
+        lead_sentences,
+        lead_words,
+    )
+    from fairseq_mixlingual.evaluation.scoring.files import check_paired
+    from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 
     words = args.words
     if args.tune_on:
@@ -112,7 +116,7 @@ def _lead(args: argparse.Namespace, articles: list[str]) -> list[str]:
 
 def _lexrank(args: argparse.Namespace, articles: list[str]) -> list[str]:
     """The most central sentences of each article."""
-    from fairseq_mixlingual.baselines.text import sentences_of
+    from fairseq_mixlingual.evaluation.baselines.text import sentences_of
 
     return _extracts(
         [sentences_of(text, args.lang) for text in articles], args.sentences, args.lang
@@ -121,7 +125,10 @@ def _lexrank(args: argparse.Namespace, articles: list[str]) -> list[str]:
 
 def _tetran(args: argparse.Namespace, articles: list[str]) -> list[str]:
     """Translate each article, then apply LexRank."""
-    from fairseq_mixlingual.baselines.translators import CommandTranslator, translate_sentences
+    from fairseq_mixlingual.evaluation.baselines.translators import (
+        CommandTranslator,
+        translate_sentences,
+    )
 
     translator: Translator
     if args.checkpoint is None:
@@ -134,8 +141,11 @@ def _tetran(args: argparse.Namespace, articles: list[str]) -> list[str]:
 
 def _tltran(args: argparse.Namespace, articles: list[str]) -> list[str]:
     """Summarize each article in its own language, then translate the summary."""
-    from fairseq_mixlingual.baselines.text import joined
-    from fairseq_mixlingual.baselines.translators import CommandTranslator, translate_sentences
+    from fairseq_mixlingual.evaluation.baselines.text import joined
+    from fairseq_mixlingual.evaluation.baselines.translators import (
+        CommandTranslator,
+        translate_sentences,
+    )
 
     translator: Translator
     if args.translator is None:
@@ -148,9 +158,9 @@ def _tltran(args: argparse.Namespace, articles: list[str]) -> list[str]:
 
 
 def _extracts(articles: list[list[str]], count: int | None, lang: str) -> list[str]:
-    from fairseq_mixlingual.baselines.lexrank import MAX_SENTENCES, most_central
-    from fairseq_mixlingual.baselines.text import joined
-    from fairseq_mixlingual.scoring.tokenizers import tokenizer_for
+    from fairseq_mixlingual.evaluation.baselines.lexrank import MAX_SENTENCES, most_central
+    from fairseq_mixlingual.evaluation.baselines.text import joined
+    from fairseq_mixlingual.evaluation.scoring.tokenizers import tokenizer_for
 
     if cut := sum(len(sentences) > MAX_SENTENCES for sentences in articles):
         logger.warning(f"{cut:,} articles are cut to their first {MAX_SENTENCES:,} sentences")
@@ -175,8 +185,8 @@ def _objective(args: argparse.Namespace, name: str, target: str) -> "Translator"
 
 
 def _read(path: str, encoding: str | None, lang: str | None) -> list[str]:
-    from fairseq_mixlingual.readers.lines import read_lines
-    from fairseq_mixlingual.scoring.checks import check_script
+    from fairseq_mixlingual.evaluation.scoring.checks import check_script
+    from fairseq_mixlingual.files.lines import read_lines
 
     lines = list(read_lines(path, encoding))
     if lang is not None:

@@ -20,8 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.store import integrity
-    from fairseq_mixlingual.store.data_bin import DataBin
+    from fairseq_mixlingual.databin import integrity
+    from fairseq_mixlingual.databin.data_bin import DataBin
 
     data = DataBin.open(args.data_bin)
     having = [corpus for corpus in data.corpora if args.split in corpus.splits]

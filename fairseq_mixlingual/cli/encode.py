@@ -8,7 +8,7 @@ import sys
 from contextlib import nullcontext
 from pathlib import Path
 
-from fairseq_mixlingual.atomic import atomic_write
+from fairseq_mixlingual.files.atomic import atomic_write
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,8 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.readers.lines import read_lines
-    from fairseq_mixlingual.store.vocabulary import Vocabulary
+    from fairseq_mixlingual.files.lines import read_lines
+    from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
     vocabulary = Vocabulary.load(args.data_bin)
     vocabulary.check_language(args.lang)

@@ -25,13 +25,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.export.folder import check_replaceable, import_ctranslate2
+    from fairseq_mixlingual.checkpoints.export_folder import check_replaceable, import_ctranslate2
 
     check_replaceable(args.folder)
     import_ctranslate2()
 
-    from fairseq_mixlingual.checkpoint import Checkpoint
-    from fairseq_mixlingual.export.convert import export
+    from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
+    from fairseq_mixlingual.checkpoints.ctranslate2_export import export
     from fairseq_mixlingual.models.transformer import Transformer
 
     checkpoint = Checkpoint(args.checkpoint)

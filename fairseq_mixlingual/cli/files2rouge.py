@@ -35,8 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.scoring.files2rouge import report
-    from fairseq_mixlingual.scoring.perl_options import PerlOptions
+    from fairseq_mixlingual.evaluation.scoring.files2rouge import report
+    from fairseq_mixlingual.evaluation.scoring.perl_options import PerlOptions
 
     start = time.perf_counter()
     if args.args and (args.rouge_n != 2 or args.no_rouge_l):
@@ -58,10 +58,10 @@ def run(args: argparse.Namespace) -> None:
 
 def _read_pairs(args: argparse.Namespace) -> tuple[dict[int, tuple[str, str]], int]:
     """The (summary, reference) pairs to score by line index, and how many were left out."""
-    from fairseq_mixlingual.readers.lines import read_lines
-    from fairseq_mixlingual.readers.streams import display_name, error_at
-    from fairseq_mixlingual.scoring.checks import check_script
-    from fairseq_mixlingual.scoring.files import read_hypotheses
+    from fairseq_mixlingual.evaluation.scoring.checks import check_script
+    from fairseq_mixlingual.evaluation.scoring.files import read_hypotheses
+    from fairseq_mixlingual.files.lines import read_lines
+    from fairseq_mixlingual.files.streams import display_name, error_at
 
     references = list(read_lines(args.reference, args.encoding))
     summaries = read_hypotheses(args.summary, args.reference, len(references), args.encoding)

@@ -32,7 +32,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.prepare.manifest import Manifest
-    from fairseq_mixlingual.prepare.pipeline import prepare
+    from fairseq_mixlingual.checkpoints.bert_vocabulary import read_bert_vocabulary
+    from fairseq_mixlingual.preparation.manifest import Manifest
+    from fairseq_mixlingual.preparation.pipeline import prepare
 
-    prepare(Manifest.load(args.manifest), args.data_bin, args.workers, args.keep_leaks)
+    manifest = Manifest.load(args.manifest)
+    bert = read_bert_vocabulary(manifest.vocabulary) if manifest.vocabulary else None
+    prepare(manifest, args.data_bin, args.workers, args.keep_leaks, bert)

@@ -17,8 +17,8 @@ import logging
 from importlib.util import find_spec
 from pathlib import Path
 
-from fairseq_mixlingual.atomic import atomic_write
 from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.files.atomic import atomic_write
 
 logger = logging.getLogger(__name__)
 
@@ -36,11 +36,11 @@ def run(args: argparse.Namespace) -> None:
     if output.exists() and not output.is_dir():
         raise InputError(f"{output} is a file; give --output a folder")
 
-    from fairseq_mixlingual.report.runs import read_run
+    from fairseq_mixlingual.evaluation.report.runs import read_run
 
     experiments = read_run(args.run_dir)
 
-    from fairseq_mixlingual.report.files import report_files  # slow, so after the checks
+    from fairseq_mixlingual.evaluation.report.files import report_files  # slow, so after the checks
 
     files = report_files(experiments)
     output.mkdir(parents=True, exist_ok=True)

@@ -29,9 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.scoring import checks, files, results
-    from fairseq_mixlingual.scoring.installed import InstalledFiles2Rouge
-    from fairseq_mixlingual.scoring.rouge import Rouge
+    from fairseq_mixlingual.evaluation.scoring import checks, files, results
+    from fairseq_mixlingual.evaluation.scoring.installed import InstalledFiles2Rouge
+    from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 
     checks.check_language_code(args.lang)
     if args.backend and args.wordnet:
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
 def _translation_scores(
     args: argparse.Namespace, hypotheses: list[str], references: list[list[str]]
 ) -> dict[str, Any]:
-    from fairseq_mixlingual.scoring.translation_metrics import translation_score
+    from fairseq_mixlingual.evaluation.scoring.translation_metrics import translation_score
 
     if args.separator:
         hypotheses = [text.replace(args.separator, " ") for text in hypotheses]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from fairseq_mixlingual.store.data_bin import DataBin
+    from fairseq_mixlingual.databin.data_bin import DataBin
 
 SPLITS = ("train", "valid", "test")
 SHOWN_TOKENS = 100
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.store.data_bin import DataBin
+    from fairseq_mixlingual.databin.data_bin import DataBin
 
     data = DataBin.open(args.data_bin)
     vocabulary = data.vocabulary

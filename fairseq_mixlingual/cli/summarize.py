@@ -45,7 +45,7 @@ SEARCH = ("beam", "min_len", "max_len", "lenpen", "no_repeat_ngram_size", "short
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.readers.records import read_records
+    from fairseq_mixlingual.files.records import read_records
 
     inputs = [args.input]
     if not Path(args.input).exists():

@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from fairseq_mixlingual.mixture.stream import Lines, Stream
 from fairseq_mixlingual.objectives.table import Example, Lengths, Text
-from fairseq_mixlingual.store.vocabulary import Tokens
+from fairseq_mixlingual.vocabulary.vocabulary import Tokens
 
 
 class PassageStream(Stream):

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from fairseq_mixlingual.databin.corpus import Corpus
+from fairseq_mixlingual.databin.data_bin import DataBin
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.mixture.passages import PassageStream
 from fairseq_mixlingual.mixture.stream import UNLIMITED, Stream
 from fairseq_mixlingual.objectives.routes import Route
 from fairseq_mixlingual.objectives.table import OBJECTIVES, NoiseRates, Table
-from fairseq_mixlingual.store.corpus import Corpus
-from fairseq_mixlingual.store.data_bin import DataBin
 
 
 @dataclass(frozen=True)

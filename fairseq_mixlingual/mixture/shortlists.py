@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
-from fairseq_mixlingual.store.data_bin import DataBin
-from fairseq_mixlingual.store.vocabulary import Tokens
+from fairseq_mixlingual.databin.data_bin import DataBin
+from fairseq_mixlingual.vocabulary.vocabulary import Tokens
 
 COVERAGE = 0.999  # of the tokens; the rest are mostly words quoted from other languages
 BLOCKS, BLOCK_TOKENS = 64, 1 << 16  # read from each shard, evenly spaced

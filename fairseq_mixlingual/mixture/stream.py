@@ -7,11 +7,11 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from fairseq_mixlingual.databin.corpus import Corpus
+from fairseq_mixlingual.databin.shard import Shard
 from fairseq_mixlingual.mixture.shuffle import endless_shuffle
 from fairseq_mixlingual.objectives.routes import Route
 from fairseq_mixlingual.objectives.table import Example, Lengths, Objective, Text
-from fairseq_mixlingual.store.corpus import Corpus
-from fairseq_mixlingual.store.shard import Shard
 
 Lines = NDArray[np.int64]
 

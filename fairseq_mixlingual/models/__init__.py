@@ -1,1 +1,1 @@
-"""The networks. Only `mixlingual`, `unilm` and `registered` import fairseq."""
+"""The networks, in torch alone."""

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from fairseq_mixlingual.store.segmenters import WORD_START
-from fairseq_mixlingual.store.vocabulary import Vocabulary
+from fairseq_mixlingual.vocabulary.segmenters import WORD_START
+from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
 BY_SYMBOL = ("embed_tokens.weight", "output_bias")  # the weights that have a row for each
 

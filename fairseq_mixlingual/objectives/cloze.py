@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from fairseq_mixlingual.objectives.noise import Mask
-from fairseq_mixlingual.store.vocabulary import Tokens
+from fairseq_mixlingual.vocabulary.vocabulary import Tokens
 
 
 def choose_ngrams(candidates: Mask, share: float, rng: Generator) -> Mask:

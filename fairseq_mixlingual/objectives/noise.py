@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from fairseq_mixlingual.store.vocabulary import Tokens
+from fairseq_mixlingual.vocabulary.vocabulary import Tokens
 
 Mask = NDArray[np.bool_]
 

@@ -9,7 +9,7 @@ from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.objectives.table import OBJECTIVES
 from fairseq_mixlingual.objectives.unilm import UNILM_OBJECTIVES
 from fairseq_mixlingual.objectives.weights import check_objective
-from fairseq_mixlingual.store.vocabulary import Vocabulary
+from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
 

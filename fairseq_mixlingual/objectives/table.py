@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from fairseq_mixlingual.objectives import noise
-from fairseq_mixlingual.store.vocabulary import Tokens, Vocabulary
+from fairseq_mixlingual.vocabulary.vocabulary import Tokens, Vocabulary
 
 Lengths = NDArray[np.int64]
 Direction = tuple[str, str]

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from fairseq_mixlingual.objectives import cloze, noise
 from fairseq_mixlingual.objectives.table import Example, Lengths, Objective, Table
-from fairseq_mixlingual.store.vocabulary import Tokens
+from fairseq_mixlingual.vocabulary.vocabulary import Tokens
 
 
 class Mode(IntEnum):

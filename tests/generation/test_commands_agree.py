@@ -2,7 +2,7 @@ import pytest
 from commands import fairseq, generate, mixlingual
 
 from fairseq_mixlingual import Summarizer
-from fairseq_mixlingual.scoring.rouge import Rouge
+from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ import pytest
 import torch
 from networks import BOS, EOS, PAD, sources, transformer, unified
 
-from fairseq_mixlingual.decoding.generator import Generator
-from fairseq_mixlingual.decoding.settings import SearchSettings
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.models.unified import UniLM
+from fairseq_mixlingual.generation.generator import Generator
+from fairseq_mixlingual.generation.settings import SearchSettings
+from fairseq_mixlingual.models.unilm import UniLM
 from fairseq_mixlingual.objectives.unilm import Mode
 
 

@@ -8,9 +8,9 @@ from fairseq.data import Dictionary
 from fairseq.models.transformer import TransformerModel
 from networks import PAD, sources, transformer
 
-from fairseq_mixlingual.criterions.projected_loss import projected_loss
 from fairseq_mixlingual.models.shape import ARCHITECTURES
 from fairseq_mixlingual.models.transformer import Transformer
+from fairseq_mixlingual.plugin.criterions.projected_loss import projected_loss
 
 
 def logits(model, source, previous):

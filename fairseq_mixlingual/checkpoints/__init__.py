@@ -1,0 +1,1 @@
+"""Models as files: reading, writing, averaging, importing and exporting them."""

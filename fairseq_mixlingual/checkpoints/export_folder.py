@@ -1,0 +1,84 @@
+"""The folder of an exported model: CTranslate2's three files, and a record of ours."""
+
+import json
+import os
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+
+from fairseq_mixlingual.checkpoints.task_state import TaskState
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.files.versions import FORMAT, check_format
+
+RECORD = "mixlingual.json"
+MODEL_FILES = ("model.bin", "config.json", "shared_vocabulary.json")
+MAX_LEN = 1024  # an exported model has a table of positions, and so a longest output
+
+
+def import_ctranslate2() -> ModuleType:
+    try:
+        import ctranslate2
+    except ImportError:
+        raise InputError(
+            "exported models need CTranslate2; pip install 'fairseq-mixlingual[export]'"
+        ) from None
+    return ctranslate2
+
+
+def read_folder(folder: Path) -> tuple[TaskState, dict[str, bytes]]:
+    """The task, and the checked contents of CTranslate2's files."""
+    if not (folder / RECORD).is_file():
+        raise InputError(
+            f"{folder} is not a folder from `mixlingual export`; name one, "
+            "or a checkpoint such as checkpoint_best.pt"
+        )
+    damaged = InputError(f"{folder} is damaged or incomplete; export the checkpoint again")
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+        check_format(record["format"], folder)
+        files = {name: (folder / name).read_bytes() for name in MODEL_FILES}
+        if record["crc32"] != {name: zlib.crc32(data) for name, data in files.items()}:
+            raise damaged
+        return TaskState.from_dict(record["task_state"], folder), files
+    except InputError:
+        raise
+    except (FileNotFoundError, KeyError, TypeError, ValueError):
+        raise damaged from None
+
+
+def check_replaceable(folder: Path) -> None:
+    """Nothing but an earlier export may be lost."""
+    names = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
+    foreign = names and not {RECORD} <= names <= {RECORD, *MODEL_FILES}
+    if foreign or (folder.exists() and not folder.is_dir()):
+        raise InputError(f"{folder} holds something other than an export; name a new folder")
+
+
+@contextmanager
+def new_folder(folder: Path, task: TaskState) -> Iterator[Path]:
+    """A place for CTranslate2's files. It becomes `folder` if the block ends without an error."""
+    check_replaceable(folder)
+    target = folder.resolve()
+    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    old = partial.with_suffix(".old")
+    try:
+        partial.mkdir(parents=True)
+        yield partial
+        checksums = {name: zlib.crc32((partial / name).read_bytes()) for name in MODEL_FILES}
+        record = {"format": FORMAT, "crc32": checksums, "task_state": task.to_dict()}
+        (partial / RECORD).write_text(json.dumps(record, indent=1), "utf-8")
+        for path in partial.iterdir():
+            with open(path, "rb") as file:
+                os.fsync(file.fileno())
+        if target.exists():
+            target.rename(old)
+        partial.rename(target)
+    except OSError as error:
+        error.filename = str(folder)
+        raise
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+    shutil.rmtree(old, ignore_errors=True)

@@ -1,0 +1,56 @@
+"""What a model needs besides its weights. A checkpoint stores it under `task_state`."""
+
+import base64
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.files.versions import FORMAT, check_format
+from fairseq_mixlingual.objectives.routes import Route
+from fairseq_mixlingual.vocabulary.vocabulary import Tokens, Vocabulary
+
+
+@dataclass(frozen=True)
+class TaskState:
+    vocabulary: Vocabulary
+    routes: list[Route]  # those of the run that wrote it
+    max_source_positions: int
+    shortlists: Mapping[str, Tokens]  # for each language, the ids that its text mostly consists of
+
+    def shortlist(self, lang: str) -> Tokens:
+        """The ids to choose output from, in order. The end symbol is among them."""
+        if lang not in self.shortlists:
+            raise InputError(f"this model has seen no text in {lang}; leave out the shortlist")
+        return np.union1d(self.shortlists[lang], [self.vocabulary.eos])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "vocabulary": self.vocabulary.to_dict(),
+            "routes": [list(route) for route in self.routes],
+            "max_source_positions": self.max_source_positions,
+            "shortlists": {lang: _to_bits(ids) for lang, ids in self.shortlists.items()},
+        }
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any] | None, where: object) -> "TaskState":
+        if not stored or "routes" not in stored:
+            raise InputError(f"{where} was not trained with `--task mixlingual` or `--task unilm`")
+        check_format(stored["format"], where)
+        return cls(
+            Vocabulary.from_dict(stored["vocabulary"], where),
+            [Route(*route) for route in stored["routes"]],
+            stored["max_source_positions"],
+            {lang: _from_bits(bits) for lang, bits in stored["shortlists"].items()},
+        )
+
+
+def _to_bits(ids: Tokens) -> str:
+    return base64.b64encode(np.packbits(np.bincount(ids) > 0).tobytes()).decode()
+
+
+def _from_bits(text: str) -> Tokens:
+    return np.flatnonzero(np.unpackbits(np.frombuffer(base64.b64decode(text), np.uint8)))

@@ -1,1 +1,0 @@
-"""Beam search, and the cached decoder that it drives."""

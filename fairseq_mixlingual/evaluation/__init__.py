@@ -1,0 +1,1 @@
+"""Scores, the baselines to set beside them, and reports."""

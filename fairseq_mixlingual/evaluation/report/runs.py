@@ -1,0 +1,120 @@
+"""What is finished in a folder of experiments, read and checked."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.evaluation.report import systems
+from fairseq_mixlingual.evaluation.report.logs import Log, read_log
+from fairseq_mixlingual.evaluation.scoring import checks
+from fairseq_mixlingual.evaluation.scoring.files import (
+    check_paired,
+    read_hypotheses,
+    read_references,
+)
+from fairseq_mixlingual.files.lines import read_lines
+
+_LANGUAGE = "([A-Za-z]{2,3}(?:_[A-Za-z0-9_]+)?)"
+_DIRECTION = re.compile(f"{_LANGUAGE}-{_LANGUAGE}")
+_PAIRS = re.compile("0|[1-9][0-9]*")
+_CURE = "the folder's name must be ARTICLE-SUMMARY, such as en-zh"
+
+
+@dataclass
+class System:
+    name: str
+    pairs: int
+    outputs: list[str]
+    wrong_script: float | None
+    log: Log
+
+
+@dataclass
+class Direction:
+    source_lang: str
+    target_lang: str
+    articles: list[str]
+    references: list[str]
+    systems: list[System]  # by pairs, then in the tables' order
+
+    @property
+    def name(self) -> str:
+        return f"{self.source_lang}-{self.target_lang}"
+
+
+@dataclass
+class Run:
+    directions: list[Direction]
+    pretraining: dict[str, Log]
+
+
+def read_run(folder: Path) -> Run:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder; give the one that the experiments ran in")
+    directions = [
+        _read_direction(path, outputs)
+        for path in sorted(folder.iterdir())
+        if _DIRECTION.fullmatch(path.name) and (outputs := _finished(path))
+    ]
+    paths = sorted(
+        folder.glob("pretraining/*/train.log"),
+        key=lambda path: (path.parent.name != systems.FULL, systems.order(path.parent.name)),
+    )
+    logs = {_printable(path.parent.name): log for path in paths if (log := read_log(path))}
+    if not directions and not logs:
+        raise InputError(
+            f"{folder} has no outputs such as en-zh/1000/pretrained/test.txt, and no losses in "
+            "pretraining/*/train.log; run shell/experiments.sh first"
+        )
+    return Run(directions, logs)
+
+
+def _finished(direction: Path) -> list[Path]:
+    """The output files. Hidden folders are those of editors and of unfinished copies."""
+    return [
+        path
+        for path in direction.glob("*/[!.]*/test.txt")
+        if _PAIRS.fullmatch(path.parts[-3]) and path.is_file()
+    ]
+
+
+def _read_direction(folder: Path, outputs: list[Path]) -> Direction:
+    source_lang, target_lang = folder.name.split("-")
+    source, target = folder / "test.source", folder / "test.target"
+    try:
+        checks.check_language_code(target_lang)
+    except InputError as error:
+        raise InputError(f"{folder}: {error}") from None
+    for path, texts in ((source, "articles"), (target, "references")):
+        if not path.is_file():
+            raise InputError(f"{path} is missing; copy the test split's {texts} there")
+
+    references = [reference for (reference,) in read_references([target])]
+    checks.check_script(target, references, target_lang, _CURE)
+    count = len(references)
+    articles = list(read_lines(source))
+    while len(articles) > count and not articles[-1].strip():
+        articles.pop()
+    check_paired(source, len(articles), target, count)
+
+    found = [_read_system(path, target, count, target_lang) for path in sorted(outputs)]
+    found.sort(key=lambda system: (system.pairs, systems.order(system.name)))
+    return Direction(source_lang, target_lang, articles, references, found)
+
+
+def _read_system(path: Path, target: Path, count: int, lang: str) -> System:
+    outputs = read_hypotheses(path, target, count)
+    log = path.with_name("train.log")
+    return System(
+        name=_printable(path.parent.name),
+        pairs=int(path.parts[-3]),
+        outputs=outputs,
+        wrong_script=checks.wrong_script_share(path, outputs, lang),
+        log=read_log(log) if log.is_file() else {},
+    )
+
+
+def _printable(name: str) -> str:
+    """A folder's name may hold line ends and stray bytes, which no table or SVG can."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in name)

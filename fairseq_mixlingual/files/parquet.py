@@ -1,0 +1,51 @@
+"""Parquet, through pyarrow."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from io import BufferedReader
+from pathlib import Path
+from typing import IO
+
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.files.fields import FieldError, find_name, list_names, text_of
+from fairseq_mixlingual.files.streams import display_name, open_bytes
+
+
+def read_parquet(path: str | Path, fields: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    name = display_name(path)
+    try:
+        import pyarrow
+        from pyarrow.parquet import ParquetFile
+    except ImportError:
+        raise InputError(f"{name}: reading Parquet needs pyarrow; `pip install pyarrow`") from None
+
+    row = 1
+    with ExitStack() as stack:
+        file: IO[bytes] = stack.enter_context(open_bytes(path))
+        if not (isinstance(file, BufferedReader) and file.seekable()):  # the index is at the end
+            copy = stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(file, copy)
+            file = copy
+        try:
+            table = ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+            columns = {_column(field, table.schema_arrow.names) for field in fields}
+            for batch in table.iter_batches(1024, columns=list(columns), use_threads=False):
+                for record in batch.to_pylist():
+                    yield tuple(text_of(record, field) for field in fields)
+                    row += 1
+        except FieldError as error:
+            raise InputError(f"{name}, row {row}: {error}") from None
+        except (pyarrow.ArrowException, OSError, UnicodeDecodeError) as error:
+            reason = str(error).partition("\n")[0]
+            raise InputError(
+                f"{name}: not a whole Parquet file ({reason}); download or copy it again"
+            ) from None
+
+
+def _column(field: str, names: list[str]) -> str:
+    column = find_name(field, names) or find_name(field.partition(".")[0], names)
+    if column is None:
+        raise FieldError(f"no field {field!r}, only {list_names(names)}; correct the field names")
+    return column

@@ -1,0 +1,1 @@
+"""The search, its steps, its caches, and the engines that run it."""

@@ -1,0 +1,103 @@
+"""Running an exported model. Nothing here imports torch."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fairseq_mixlingual.checkpoints.export_folder import MAX_LEN, import_ctranslate2, read_folder
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.generation.settings import MIXLINGUAL_SEARCH, SearchSettings
+from fairseq_mixlingual.objectives.routes import Route
+from fairseq_mixlingual.objectives.table import OBJECTIVES
+from fairseq_mixlingual.vocabulary.segmenters import WORD_START
+from fairseq_mixlingual.vocabulary.vocabulary import Tokens
+
+BLANK_RUNS = 8  # an output may not end after only so many spaces, or fewer
+
+
+class ExportedEngine:
+    """See `summarizer.Engine`."""
+
+    def __init__(self, folder: Path, device: str | None) -> None:
+        self.task, self._files = read_folder(folder)
+        self.defaults = MIXLINGUAL_SEARCH
+        self._library = import_ctranslate2()
+        self._device = _find_device(device, self._library.get_cuda_device_count())
+        self._translators: dict[bytes, Any] = {}
+
+    def searcher(
+        self, route: Route, settings: SearchSettings, shortlist: Tokens | None
+    ) -> Callable[[list[Tokens]], list[list[int]]]:
+        if settings.max_len > MAX_LEN:
+            raise InputError(
+                f"an exported model writes at most {MAX_LEN} tokens, not {settings.max_len}; "
+                "ask for shorter output, or use the checkpoint"
+            )
+        vocabulary, lang = self.task.vocabulary, route.target
+        ids = np.arange(vocabulary.output_size(lang)) if shortlist is None else shortlist
+        translator = self._translator(ids)
+        tags = [vocabulary.index(OBJECTIVES[route.objective].tag), vocabulary.language_tag(lang)]
+        options = {
+            "beam_size": settings.beam,
+            "num_hypotheses": settings.beam,
+            "length_penalty": settings.lenpen,
+            "min_decoding_length": settings.min_len + 1,  # it counts the language's tag as output
+            "max_decoding_length": settings.max_len + 1,
+            "no_repeat_ngram_size": settings.no_repeat_ngram_size,
+            "suppress_sequences": list(map(_names, self._forbidden(ids, tags, settings))),
+            "max_input_length": 0,  # the sources are cut already
+            "use_vmap": len(ids) < len(vocabulary),
+            "return_scores": True,
+            "return_end_token": True,
+        }
+
+        def search(sources: list[Tokens]) -> list[list[int]]:
+            names = [_names(source.tolist()) for source in sources]
+            results = translator.translate_batch(names, [_names(tags)] * len(names), **options)
+            return [_best(result, settings) for result in results]
+
+        return search
+
+    def _translator(self, ids: Tokens) -> Any:
+        """The model with only these output rows. CTranslate2 takes such a list as it loads."""
+        if (key := ids.tobytes()) not in self._translators:
+            files = {**self._files, "vmap.txt": f"\t{' '.join(_names(ids.tolist()))}\n".encode()}
+            self._translators[key] = self._library.Translator("", files=files, **self._device)
+        return self._translators[key]
+
+    def _forbidden(self, ids: Tokens, tags: list[int], settings: SearchSettings) -> list[list[int]]:
+        """Sequences that the output may not hold."""
+        vocabulary = self.task.vocabulary
+        rows = np.union1d(ids, [vocabulary.bos, vocabulary.unk, *tags])  # it adds these to any list
+        controls = rows[~vocabulary.is_text[rows] & (rows != vocabulary.eos)]
+        forbidden = [[index] for index in controls.tolist()]
+        if settings.min_len and not vocabulary.wordpieces:
+            space = [vocabulary.index(WORD_START)]
+            forbidden += [[tags[1], *space * (n + 1), vocabulary.eos] for n in range(BLANK_RUNS)]
+        return forbidden
+
+
+def _best(result: Any, settings: SearchSettings) -> list[int]:
+    """CTranslate2 divides a score by a length that includes the tag. This ranks without it."""
+
+    def score(candidate: tuple[list[str], float]) -> float:
+        length, divided = len(candidate[0]), candidate[1]
+        return divided * length**settings.lenpen / settings.penalty(max(length - 1, 1))
+
+    best, _ = max(zip(result.hypotheses, result.scores, strict=True), key=score)
+    return [int(name) for name in best[1:]]
+
+
+def _names(ids: list[int]) -> list[str]:
+    return list(map(str, ids))
+
+
+def _find_device(device: str | None, gpus: int) -> dict[str, Any]:
+    device = device or ("cuda" if gpus else "cpu")
+    known = {"cpu": 0, "cuda": 0} if gpus else {"cpu": 0}
+    known |= {f"cuda:{index}": index for index in range(gpus)}
+    if device not in known:
+        raise InputError(f"there is no device {device!r} here; try cpu")
+    return {"device": device.partition(":")[0], "device_index": known[device]}

@@ -1,0 +1,34 @@
+"""`--criterion unilm_loss`: the hidden tokens, and next-sentence prediction."""
+
+from typing import Any
+
+import torch.nn.functional as F
+from fairseq.criterions import register_criterion
+from torch import Tensor
+
+from fairseq_mixlingual.objectives.unilm import UNILM_OBJECTIVES, Mode
+from fairseq_mixlingual.plugin.criterions.mixture_loss import Log, LossConfig, MixtureLoss
+from fairseq_mixlingual.plugin.datasets.schedule import Sample
+
+
+@register_criterion("unilm_loss", dataclass=LossConfig)
+class UniLMLoss(MixtureLoss):
+    task_name, logged = "unilm", (*UNILM_OBJECTIVES, "next_sentence")
+
+    def forward(self, model: Any, sample: Sample, reduce: bool = True) -> tuple[Tensor, int, Log]:
+        states, packing = model(**sample["cloze"])
+        answers = packing.pack(sample["answers"])
+        asked = (answers != self.padding_idx).nonzero().squeeze(1)  # only these are projected
+        outputs, rows = model.before_output(states.index_select(0, asked)), packing.rows[asked]
+        loss, log = self.cross_entropy(
+            sample, outputs, rows, answers[asked], model.embedding, model.output_bias
+        )
+
+        # Every row runs the head, so that each rank has a gradient for every weight.
+        logits = model.next_sentence_logits(states[packing.positions == 0]).float()
+        judged = sample["cloze"]["modes"] == Mode.BIDIRECTIONAL
+        misses = F.cross_entropy(logits, sample["unrelated"], reduction="none") * judged
+        log["next_sentence_loss"] = misses.sum().item()
+        log["next_sentence_ntokens"] = judged.sum().item()
+        # BERT adds the two means, so a row's verdict weighs as much as all its hidden tokens.
+        return loss + misses[rows].sum(), len(asked), log

@@ -1,0 +1,1 @@
+"""The networks as fairseq models: their flags and --arch names."""

@@ -1,0 +1,1 @@
+"""fairseq's tasks: flags and wiring, with no algorithms."""

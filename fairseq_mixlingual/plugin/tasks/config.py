@@ -1,0 +1,72 @@
+"""The flags that both tasks have."""
+
+from dataclasses import asdict, dataclass
+from typing import Optional
+
+from fairseq.dataclass import FairseqDataclass
+from omegaconf import II
+
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.objectives.table import NoiseRates
+from fairseq_mixlingual.plugin.flags import flag
+
+
+@dataclass
+class MixtureConfig(FairseqDataclass):
+    data: Optional[str] = flag(
+        None, "folder from `mixlingual prepare`, or several joined by colons"
+    )
+    objectives: Optional[str] = flag(
+        None, "objectives with optional weights, as in mt=3,mlm=1; to generate, at most one"
+    )
+    source_lang: Optional[str] = flag(None, "use only this source language", alias="-s")
+    target_lang: Optional[str] = flag(None, "use only this target language", alias="-t")
+    corpora: Optional[str] = flag(None, "use only the corpora with these comma-separated names")
+    corpus_temperature: float = flag(
+        2.0, "within an objective, sample corpora in proportion to size ** (1 / temperature)"
+    )
+    epoch_size: Optional[int] = flag(
+        None, "examples in an epoch (default: as many as there are, up to a million)"
+    )
+    max_pairs: Optional[int] = flag(
+        None, "train on only so many pairs of each cls corpus (without cls, of each corpus)"
+    )
+    max_source_positions: Optional[int] = flag(
+        None, "truncate longer sources (default: 1024, for unilm 448, or the checkpoint's)"
+    )
+
+    valid_rouge: bool = flag(False, "log ROUGE when validating; implied by choosing the best by it")
+    valid_beam: int = flag(1, "beam size for ROUGE when validating")
+
+    shortlist: bool = flag(False, "generate only the pieces that are common in the target language")
+
+    seed: int = II("common.seed")
+    train_subset: str = II("dataset.train_subset")
+    disable_validation: bool = II("dataset.disable_validation")
+    best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
+    maximize_best_checkpoint_metric: bool = II("checkpoint.maximize_best_checkpoint_metric")
+
+
+def noise_rates(cfg: MixtureConfig) -> NoiseRates:
+    return NoiseRates(
+        **{name: getattr(cfg, name) for name in asdict(NoiseRates()) if hasattr(cfg, name)}
+    )
+
+
+def check(cfg: MixtureConfig) -> None:
+    least = {"max_source_positions": 4, "max_target_positions": 4, "epoch_size": 1, "seed": 0}
+    least |= {"max_pairs": 1, "valid_beam": 1, "mlm_span_length": 0, "dae_shuffle_window": 0}
+    for name, bound in least.items():
+        if (value := getattr(cfg, name, None)) is not None and not value >= bound:
+            raise InputError(f"--{name.replace('_', '-')} must be at least {bound}, not {value}")
+    for name in (
+        "mlm_mask_prob",
+        "dae_drop_prob",
+        "dae_mask_prob",
+        "mask_prob",
+        "target_mask_prob",
+    ):
+        if not 0 <= (value := getattr(cfg, name, 0)) <= 1:
+            raise InputError(f"--{name.replace('_', '-')} must be from 0 to 1, not {value}")
+    if not cfg.corpus_temperature > 0:
+        raise InputError(f"--corpus-temperature must be above 0, not {cfg.corpus_temperature}")

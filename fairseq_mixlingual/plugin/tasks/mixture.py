@@ -1,0 +1,234 @@
+"""What both tasks do: wire the data, the checkpoint and the search into fairseq's commands."""
+
+import logging
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any, ClassVar
+
+from fairseq.data import iterators
+from fairseq.tasks import FairseqTask
+from torch import Tensor
+
+from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint, different_vocabularies
+from fairseq_mixlingual.checkpoints.task_state import TaskState
+from fairseq_mixlingual.databin.data_bin import DataBin
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.generation.batching import encode_texts
+from fairseq_mixlingual.generation.generator import Generator
+from fairseq_mixlingual.generation.settings import SearchSettings
+from fairseq_mixlingual.mixture.batches import split_into_batches
+from fairseq_mixlingual.mixture.shortlists import find_shortlists
+from fairseq_mixlingual.objectives.routes import Route, choose_route
+from fairseq_mixlingual.objectives.table import Table
+from fairseq_mixlingual.objectives.weights import parse_weights
+from fairseq_mixlingual.plugin.datasets.dictionary import TextDictionary
+from fairseq_mixlingual.plugin.datasets.schedule import Sample, ScheduleDataset, SourceDataset
+from fairseq_mixlingual.plugin.tasks import config, generation, resuming, scorers, valid_rouge
+from fairseq_mixlingual.plugin.tasks.config import MixtureConfig
+from fairseq_mixlingual.plugin.tasks.loading import Loader
+from fairseq_mixlingual.vocabulary.vocabulary import Tokens, Vocabulary
+
+logger = logging.getLogger(__name__)
+
+
+class MixtureTask(FairseqTask):
+    name: ClassVar[str]
+    table: ClassVar[Table]
+    architectures: ClassVar[Collection[str]]
+    dataset_type: ClassVar[type[ScheduleDataset]]
+    search: ClassVar[SearchSettings]
+    default_source_positions: ClassVar[int]
+
+    def __init__(self, cfg: MixtureConfig, **kwargs: Any) -> None:
+        super().__init__(cfg)
+        config.check(cfg)
+        self.data = DataBin.open(cfg.data or "")
+        self.dictionary = TextDictionary(self.data.vocabulary)
+        self.loaded: TaskState | None = None  # to generate or validate, never to train
+        self.rouge_objective: str | None = None
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.dictionary.vocabulary
+
+    @property
+    def source_dictionary(self) -> TextDictionary:
+        return self.dictionary
+
+    target_dictionary = source_dictionary
+
+    @property
+    def source_positions(self) -> int:
+        default = self.loaded.max_source_positions if self.loaded else self.default_source_positions
+        return self.cfg.max_source_positions or default
+
+    @property
+    def loader(self) -> Loader:
+        return Loader(
+            self.cfg,
+            self.data,
+            self.vocabulary,
+            self.source_positions,
+            self.table,
+            self.dataset_type,
+        )
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
+        if not cfg._name.startswith(self.name):
+            raise InputError(
+                f"--task {self.name} cannot use {cfg._name}; change the task, or choose an --arch "
+                f"from {', '.join(self.architectures)}"
+            )
+        return super().build_model(cfg, from_checkpoint)
+
+    def build_criterion(self, cfg: Any, *args: Any, **kwargs: Any) -> Any:
+        if cfg._name != f"{self.name}_loss":
+            raise InputError(f"--task {self.name} needs `--criterion {self.name}_loss`")
+        return super().build_criterion(cfg, *args, **kwargs)
+
+    # Data
+
+    def load_dataset(
+        self, split: str, epoch: int | None = None, task_cfg: Any = None, **kwargs: Any
+    ) -> None:
+        if epoch is None and self.loaded:  # only fairseq-generate names no epoch
+            self.datasets[split] = self.loader.generation(split, self.route)
+        elif split == self.cfg.train_subset and not self.loaded:
+            self.datasets[split] = self.loader.training(split)
+        elif self.loaded or not self.cfg.disable_validation:
+            self.datasets[split] = dataset = self.loader.validation(split)
+            objectives = {stream.route.objective for stream in dataset.schedule.streams}
+            self.rouge_objective = valid_rouge.scored_objective(self.cfg, objectives)
+
+    def has_sharded_data(self, split: str) -> bool:
+        """Several data paths are one mixture, not one an epoch."""
+        return False
+
+    def get_batch_iterator(
+        self,
+        dataset: Any,
+        max_tokens: int | None = None,
+        max_sentences: int | None = None,
+        data_buffer_size: int = 0,
+        epoch: int = 1,
+        **kwargs: Any,
+    ) -> iterators.EpochBatchIterator:
+        """A new iterator each epoch: the workers of a reused one would repeat their noise."""
+        dataset.set_epoch(epoch)
+        order = dataset.ordered_indices()
+        passed = ["seed", "num_shards", "shard_id", "num_workers"]
+        passed += ["skip_remainder_batch", "grouped_shuffling"]
+        return iterators.EpochBatchIterator(
+            dataset,
+            dataset.collater,
+            split_into_batches(order, dataset.sizes, max_tokens, max_sentences),
+            epoch=epoch,
+            buffer_size=data_buffer_size,
+            **{name: kwargs[name] for name in passed if name in kwargs},
+        )
+
+    # Checkpoints
+
+    @cached_property
+    def training_state(self) -> TaskState:
+        shortlists = find_shortlists(self.data, self.cfg.train_subset)
+        return TaskState(self.vocabulary, self.loader.routes(), self.source_positions, shortlists)
+
+    def state_dict(self) -> dict[str, Any]:
+        return self.training_state.to_dict()
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        """Called to generate and to validate. The model keeps the vocabulary it was saved with."""
+        self._adopt(TaskState.from_dict(state_dict, "the checkpoint"), "the checkpoint")
+
+    def check_saved_model(self, checkpoint: Checkpoint) -> None:
+        """Called by `patches.saved_models`, which knows the file's name."""
+        self._adopt(checkpoint.task, checkpoint.path)
+
+    def _adopt(self, state: TaskState, where: object) -> None:
+        own, data = state.vocabulary, self.data.vocabulary
+        if not (own.extends(data) or data.extends(own)):
+            raise different_vocabularies(where, own, data)
+        if self.loaded and self.loaded.vocabulary.hash != own.hash:
+            raise InputError(f"{where}: the checkpoints of an ensemble must share a vocabulary")
+        self.loaded = self.loaded or state
+        self.dictionary.use(own)
+
+    def check_start(self, path: str, model: Any, resume: bool) -> None:
+        """Called by `patches.starting_checkpoint`, since fairseq's trainer restores no task."""
+        resuming.check_start(Checkpoint(path), self.training_state, model.shape, resume)
+
+    # Validation
+
+    def valid_step(self, sample: Sample, model: Any, criterion: Any) -> tuple[Tensor, int, Any]:
+        loss, sample_size, log = super().valid_step(sample, model, criterion)
+        if self.rouge_objective:
+            while hasattr(model, "module"):  # several ranks wrap it
+                model = model.module
+            settings = replace(self.search, beam=self.cfg.valid_beam)
+            log |= valid_rouge.score_batch(
+                sample, model, self.vocabulary, self.rouge_objective, settings
+            )
+        return loss, sample_size, log
+
+    def reduce_metrics(self, logging_outputs: list[Any], criterion: Any) -> None:
+        super().reduce_metrics(logging_outputs, criterion)
+        valid_rouge.reduce_metrics(logging_outputs)
+
+    def post_validate(self, model: Any, stats: dict[str, Any], meters: Any) -> None:
+        valid_rouge.require_metric(self.cfg, stats, self.rouge_objective)
+
+    # Generation
+
+    @cached_property
+    def route(self) -> Route:
+        cfg = self.cfg
+        objective, *others = parse_weights(cfg.objectives, self.table) if cfg.objectives else [None]
+        if others:
+            raise InputError(f"--objectives {cfg.objectives}: to generate, name one objective")
+        trained = self.loaded.routes if self.loaded else self.loader.routes()
+        flags = "--objectives, -s and -t"
+        route = choose_route(
+            trained, self.vocabulary, objective, cfg.source_lang, cfg.target_lang, flags
+        )
+        logger.info(f"generating with {route}")
+        return route
+
+    def build_generator(self, models: list[Any], args: Any, **kwargs: Any) -> Generator:
+        route, settings = self.route, generation.search_settings(args, self.search.length_offset)
+        self.dictionary.scorers = {
+            name: partial(scorer, lang=route.target) for name, scorer in scorers.SCORERS.items()
+        }
+        state = self.loaded or self.training_state
+        shortlist = state.shortlist(route.target) if self.cfg.shortlist else None
+        generator = Generator(
+            models, self.vocabulary, route.objective, route.target, settings, shortlist
+        )
+        generator.check_room(self.source_positions - 1)
+        return generator
+
+    def inference_step(
+        self, generator: Generator, models: list[Any], sample: Sample, **kwargs: Any
+    ) -> list[list[dict[str, Any]]]:
+        found = generator(sample["net_input"]["src_tokens"])
+        return [[generation.for_fairseq(each) for each in hypotheses] for hypotheses in found]
+
+    def build_bpe(self, args: Any) -> None:
+        if args:
+            raise InputError(
+                "this task reads and prints plain text; leave out --bpe and --tokenizer"
+            )
+
+    build_tokenizer = build_bpe
+
+    def get_interactive_tokens_and_lengths(
+        self, lines: list[str], encode_fn: Any
+    ) -> tuple[list[Tokens], list[int]]:
+        sources = encode_texts(lines, self.vocabulary, self.route.source, self.source_positions - 1)
+        return sources, list(map(len, sources))
+
+    def build_dataset_for_inference(
+        self, src_tokens: list[Tokens], src_lengths: list[int], **kwargs: Any
+    ) -> SourceDataset:
+        return SourceDataset(src_tokens, self.vocabulary)

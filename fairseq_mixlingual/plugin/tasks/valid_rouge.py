@@ -1,0 +1,69 @@
+"""ROUGE during validation, so that --best-checkpoint-metric can choose by it."""
+
+from collections.abc import Collection
+from functools import cache
+from typing import Any
+
+from fairseq.logging import metrics
+
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
+from fairseq_mixlingual.generation.generator import Generator, Model
+from fairseq_mixlingual.generation.settings import SearchSettings
+from fairseq_mixlingual.plugin.datasets.schedule import Sample
+from fairseq_mixlingual.plugin.tasks.config import MixtureConfig
+from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
+
+METRICS = ("rouge1", "rouge2", "rougeL", "rougeLsum")
+
+_rouge = cache(Rouge)
+
+
+def scored_objective(cfg: MixtureConfig, objectives: Collection[str]) -> str | None:
+    """The objective whose ROUGE is wanted, if any. In co-training, that is the main one."""
+    metric = cfg.best_checkpoint_metric
+    if metric.startswith("rouge") and metric not in METRICS:
+        raise InputError(f"unknown metric {metric!r}; choose from {', '.join(METRICS)}")
+    if metric in METRICS and not cfg.maximize_best_checkpoint_metric:
+        raise InputError(
+            f"the lowest {metric} would count as the best; add --maximize-best-checkpoint-metric"
+        )
+    if not (cfg.valid_rouge or metric in METRICS):
+        return None
+    for name in ("cls", "ms", "mt"):
+        if name in objectives:
+            return name
+    raise InputError("ROUGE needs valid examples of cls, ms or mt; add one to --objectives")
+
+
+def score_batch(
+    sample: Sample, model: Model, vocabulary: Vocabulary, objective: str, settings: SearchSettings
+) -> dict[str, float]:
+    """Sums of F scores, which add up over batches and ranks."""
+    log = dict.fromkeys([*METRICS, "rouge_count"], 0.0)
+    routes = list(zip(sample["objectives"], sample["target_langs"], strict=True))
+    for lang in sorted({lang for name, lang in routes if name == objective}):
+        rows = [row for row, route in enumerate(routes) if route == (objective, lang)]
+        generator = Generator([model], vocabulary, objective, lang, settings)
+        found = generator(sample["net_input"]["src_tokens"][rows])
+        for (best, *_), reference in zip(found, sample["target"][rows].tolist(), strict=True):
+            texts = vocabulary.decode(best.tokens), [vocabulary.decode(reference)]
+            scores = _rouge(lang).score(*texts)
+            for name in METRICS:
+                log[name] += float(scores[name].f)
+            log["rouge_count"] += 1
+    return log
+
+
+def reduce_metrics(logs: list[dict[str, Any]]) -> None:
+    if count := float(sum(log.get("rouge_count", 0) for log in logs)):
+        for name in METRICS:
+            metrics.log_scalar(name, float(sum(log[name] for log in logs)) / count, count, round=2)
+
+
+def require_metric(cfg: MixtureConfig, stats: Collection[str], objective: str | None) -> None:
+    if (metric := cfg.best_checkpoint_metric) in METRICS and metric not in stats:
+        raise InputError(
+            f"validation stopped before any {objective} example, so it has no {metric}; "
+            "raise --max-valid-steps"
+        )

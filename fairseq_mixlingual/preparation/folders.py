@@ -1,0 +1,100 @@
+"""The folders of a data-bin: which are ours, which are up to date, and how they are replaced."""
+
+import fcntl
+import logging
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from fairseq_mixlingual.databin.corpus import RECORD, SIDES, Corpus
+from fairseq_mixlingual.databin.integrity import checksum
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.preparation.plan import Plan
+from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
+
+logger = logging.getLogger(__name__)
+
+WORK = ".prepare"  # readers skip a folder whose name starts with a dot
+MARK = ".prepared"  # names its own folder, so that a user's copy of one is not ours
+OUR_FILE = re.compile(
+    rf"\..*|{re.escape(RECORD)}|(train|valid|test)\.source-target\.(source|target)\.(bin|idx)"
+)
+
+
+@contextmanager
+def locked(data_bin: Path) -> Iterator[None]:
+    """One writer at a time. The system frees the lock when its holder ends, even by a kill."""
+    (data_bin / WORK).mkdir(parents=True, exist_ok=True)
+    with open(data_bin / WORK / "lock", "w") as file:
+        try:
+            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            logger.info("waiting for another command that is writing to %s", data_bin)
+            fcntl.lockf(file, fcntl.LOCK_EX)
+        except OSError:  # Lustre, for one, can be mounted without locks
+            logger.warning(
+                "warning: %s cannot be locked; run one command on it at a time", data_bin
+            )
+        yield
+
+
+def corpora_in(data_bin: Path) -> list[Corpus]:
+    found = (path for kind in SIDES for path in sorted(data_bin.glob(f"{kind}/*/[!.]*")))
+    return [Corpus(path) for path in found if path.is_dir()]
+
+
+def is_ours(corpus: Corpus) -> bool:
+    mark = corpus.folder / MARK
+    if corpus.folder.is_symlink() or not mark.is_file():
+        return False
+    return mark.read_bytes() == bytes(Path(str(corpus)))
+
+
+def check_replaceable(corpus: Corpus) -> None:
+    """Nothing that a user put there may be lost with the folder."""
+    for path in sorted(corpus.folder.glob("*")):
+        if not is_ours(corpus):
+            raise InputError(
+                f"{corpus.folder} was not written by `prepare`; move it away, "
+                "or give the manifest's corpus another `name`"
+            )
+        if not OUR_FILE.fullmatch(path.name):
+            raise InputError(f"{path} was not written by `prepare`; move it out of that folder")
+
+
+def is_current(corpus: Corpus, plan: Plan, vocabulary: Vocabulary) -> bool:
+    """Whether a folder holds, undamaged, what the plan would write."""
+    try:
+        record = corpus.record or {}
+        return (
+            record["plan"] == plan.fingerprint
+            and record["vocabulary"] in vocabulary.lineage
+            and len(record["checksums"]) == 2 * len(plan.rows) * len(corpus.langs)
+            and all(checksum(corpus.folder / n) == c for n, c in record["checksums"].items())
+        )
+    except (FileNotFoundError, InputError, KeyError, TypeError):
+        return False
+
+
+def begin(corpus: Corpus) -> None:
+    """Make an empty folder, marked as ours."""
+    shutil.rmtree(corpus.folder, ignore_errors=True)
+    corpus.folder.mkdir(parents=True)
+    (corpus.folder / MARK).write_bytes(bytes(Path(str(corpus))))
+
+
+def publish(data_bin: Path, staged: list[Corpus], obsolete: list[Corpus]) -> None:
+    """Swap finished corpora in, by renames alone, and only then delete what they replace."""
+    trash = data_bin / WORK / "trash"
+    shutil.rmtree(trash, ignore_errors=True)
+    trash.mkdir()
+    for number, corpus in enumerate([*staged, *obsolete]):
+        folder = data_bin / str(corpus)
+        if folder.exists():
+            folder.rename(trash / str(number))
+        if corpus in staged:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            corpus.folder.rename(folder)
+    shutil.rmtree(trash, ignore_errors=True)

@@ -1,0 +1,199 @@
+"""corpora.yaml, checked in full before any text is read."""
+
+import difflib
+import math
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from fairseq_mixlingual.databin.corpus import SIDES, Corpus
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.files.lines import read_lines
+from fairseq_mixlingual.preparation.source import WILDCARD, Source, find_files
+
+SPLITS = ("train", "valid", "test")
+OPTIONS = ("name", "format", "fields", "encoding", "weight")
+LANGUAGE = re.compile(r"[A-Za-z0-9_]{1,32}")
+NAME = re.compile(r"\w[\w.-]{0,79}")
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One corpus of a manifest."""
+
+    kind: str
+    langs: tuple[str, ...]
+    name: str
+    weight: float
+    sources: dict[str, Source]  # by split
+
+    def __str__(self) -> str:
+        return str(self.within(Path()))
+
+    def within(self, data_bin: Path) -> Corpus:
+        return Corpus.at(data_bin, self.kind, self.langs, self.name)
+
+
+@dataclass(frozen=True)
+class Manifest:
+    path: Path
+    languages: list[str]
+    vocab_size: int | None
+    vocabulary: str | None  # a BERT's folder or Hugging Face name
+    entries: list[Entry]
+
+    @classmethod
+    def load(cls, path: Path) -> "Manifest":
+        where = str(path)
+        top = _mapping(_parse(path), where, ["languages", "corpora"], ["vocab_size", "vocabulary"])
+        languages = _strings(top, "languages", where)
+        for lang in languages:
+            if not LANGUAGE.fullmatch(lang):
+                raise InputError(
+                    f"{path}: {lang!r} is no language code; use letters, digits and "
+                    "underscores, as in `languages: [en, zh_TW]`"
+                )
+        if len({lang.lower() for lang in languages}) < len(languages):
+            raise InputError(f"{path}: `languages` names a language twice; remove one")
+        if not isinstance(top["corpora"], list) or not top["corpora"]:
+            raise InputError(f"{path}: `corpora` must be a list of entries, each after a `- `")
+        entries: list[Entry] = []
+        for item in top["corpora"]:
+            entries.append(_entry(item, path, languages, entries))
+        size = _positive(top, "vocab_size", int, where) if "vocab_size" in top else None
+        bert = _string(top, "vocabulary", where)
+        if bert and size:
+            raise InputError(f"{path}: a BERT's `vocabulary` has its own size; remove `vocab_size`")
+        return cls(path, languages, size, bert and _model_name(bert, path), entries)
+
+
+class _Mapping(dict[str, Any]):
+    line: int
+
+
+class _Loader(yaml.BaseLoader):
+    """Reads every scalar as a string, so `no` is Norwegian, and refuses a repeated key."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        keys = [key.value for key, _ in node.value]
+        for number, (key, _) in enumerate(node.value):
+            if key.value in keys[:number]:
+                raise yaml.MarkedYAMLError(None, None, f"`{key.value}` is repeated", key.start_mark)
+        mapping = _Mapping(super().construct_mapping(node, deep))  # type: ignore[arg-type]
+        mapping.line = node.start_mark.line + 1
+        return mapping
+
+
+def _parse(path: Path) -> Any:
+    try:
+        return yaml.load("\n".join(read_lines(path)), _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        hint = "; quote a path that starts with *" if "alias" in str(error) else ""
+        raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}{hint}") from None
+    except yaml.YAMLError as error:
+        raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
+
+
+def _entry(item: Any, path: Path, languages: list[str], earlier: list[Entry]) -> Entry:
+    where = f"{path}, line {item.line}" if isinstance(item, _Mapping) else f"{path}, `corpora`"
+    kind = _mapping(item, where, ["kind"], ["lang", "langs", *SPLITS, *OPTIONS])["kind"]
+    if not isinstance(kind, str) or kind not in SIDES:
+        raise InputError(f"{where}: unknown kind {kind!r}; choose from {', '.join(SIDES)}")
+    sides = len(SIDES[kind])
+    key, example = ("lang", "en") if sides == 1 else ("langs", "[en, zh]")
+    langs = _strings(_mapping(item, where, ["kind", key], [*SPLITS, *OPTIONS]), key, where)
+    if len(langs) != sides:
+        raise InputError(f"{where}: a {kind} corpus takes `{key}` in the form {example}")
+    if kind == "parallel" and langs[0] == langs[1]:
+        raise InputError(f"{where}: a parallel corpus needs two different languages")
+    for lang in langs:
+        if lang not in languages:
+            raise InputError(f"{where}: unknown language {lang!r}; add it to `languages`")
+
+    fields = tuple(_strings(item, "fields", where)) if "fields" in item else ()
+    if fields and len(fields) != sides:
+        raise InputError(f"{where}: `fields` must name one field for each language in `{key}`")
+    format, encoding = (_string(item, key, where) for key in ("format", "encoding"))
+    patterns = {split: _strings(item, split, where) for split in SPLITS if split in item}
+    if not patterns:
+        raise InputError(f"{where}: this corpus has no files; add `train`")
+    sources = {}
+    for split, listed in patterns.items():
+        try:
+            files = find_files(path.parent, listed, paired=sides == 2 and not fields)
+            sources[split] = Source(files, fields, format, encoding)
+        except InputError as error:
+            raise InputError(f"{where}, `{split}`: {error}") from None
+
+    peers = [other for other in earlier if (other.kind, list(other.langs)) == (kind, langs)]
+    if any(other.sources == sources for other in peers):
+        raise InputError(f"{where}: this corpus is listed twice; to see more of it, set `weight`")
+    taken = {other.name.lower() for other in peers}  # some file systems ignore case
+    name = _string(item, "name", where) or _default_name(next(iter(patterns.values()))[0], taken)
+    if not NAME.fullmatch(name):
+        raise InputError(f"{where}: `name` becomes a folder; use letters, digits, _, - and .")
+    if name.lower() in taken:
+        raise InputError(f"{where}: another corpus is called {name!r}; choose another `name`")
+    weight = _positive(item, "weight", float, where) if "weight" in item else 1.0
+    return Entry(kind, tuple(langs), name, weight, sources)
+
+
+def _model_name(name: str, manifest: Path) -> str:
+    """A folder is relative to the manifest, whatever the working directory holds."""
+    folder = manifest.parent / os.path.expanduser(name)
+    return str(folder.absolute()) if folder.exists() or os.path.exists(name) else name
+
+
+def _default_name(pattern: str, taken: set[str]) -> str:
+    """wiki.en.txt is called wiki, and cnndm/train.source is called cnndm."""
+    parts = WILDCARD.sub("", pattern).split(os.sep)
+    stems = [re.sub(r"[^\w-]+", "_", part.partition(".")[0])[:60].strip("_-") for part in parts]
+    stem = next((stem for stem in reversed(stems) if stem not in ("", *SPLITS)), "corpus")
+    names = (stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 2)))
+    return next(name for name in names if name.lower() not in taken)
+
+
+def _mapping(value: Any, where: str, required: Sequence[str], optional: Sequence[str]) -> _Mapping:
+    if not isinstance(value, _Mapping):
+        raise InputError(f"{where}: expected `key: value` pairs, with {' and '.join(required)}")
+    known = [*required, *optional]
+    for key in value:
+        if key not in known:
+            close = difflib.get_close_matches(key.lower(), known, 1)
+            cure = f"did you mean `{close[0]}`?" if close else f"the keys are {', '.join(known)}"
+            raise InputError(f"{where}: unknown key {key!r}; {cure}")
+    for key in required:
+        if key not in value:
+            raise InputError(f"{where}: `{key}` is missing; add it")
+    return value
+
+
+def _strings(mapping: _Mapping, key: str, where: str) -> list[str]:
+    values = mapping[key] if isinstance(mapping[key], list) else [mapping[key]]
+    if not values or not all(value and isinstance(value, str) for value in values):
+        raise InputError(
+            f"{where}: `{key}` must be a value or a list of values, none of them empty"
+        )
+    return values
+
+
+def _string(mapping: _Mapping, key: str, where: str) -> str | None:
+    if key in mapping and not (mapping[key] and isinstance(mapping[key], str)):
+        raise InputError(f"{where}: `{key}` must be a single value")
+    return mapping.get(key)
+
+
+def _positive(mapping: _Mapping, key: str, number: type, where: str) -> Any:
+    try:
+        if 0 < (value := number(mapping[key])) < math.inf:
+            return value
+    except (TypeError, ValueError):
+        pass
+    sort = "whole number" if number is int else "number"
+    raise InputError(f"{where}: `{key}` must be a {sort} above 0, not {mapping[key]!r}")

@@ -1,0 +1,176 @@
+"""`prepare`, step by step: scan, plan, learn a vocabulary, encode what changed, swap it in."""
+
+import logging
+import shutil
+from pathlib import Path
+
+from fairseq_mixlingual.databin.corpus import Corpus
+from fairseq_mixlingual.errors import InputError, import_extra
+from fairseq_mixlingual.preparation import folders
+from fairseq_mixlingual.preparation.encoder import Encoder
+from fairseq_mixlingual.preparation.manifest import SPLITS, Manifest
+from fairseq_mixlingual.preparation.plan import Plan, make_plans
+from fairseq_mixlingual.preparation.scan import scan_all
+from fairseq_mixlingual.preparation.segmenter import sample_text, train_segmenter
+from fairseq_mixlingual.preparation.workers import Workers
+from fairseq_mixlingual.preparation.writer import set_weight, write_corpus
+from fairseq_mixlingual.vocabulary.bert_vocabulary import BertVocabulary
+from fairseq_mixlingual.vocabulary.symbols import control_symbols
+from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
+from fairseq_mixlingual.vocabulary.wordpieces import WordPieces
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_VOCAB_SIZE = 33_000
+UNKNOWN_SHARE = 0.02
+NOTES = {
+    "empty": "empty pairs dropped",
+    "leaks": "leaks of valid or test text removed",
+    "leaks kept": "leaks of valid or test text kept",
+    "generic": "kept although a generic summary matches valid or test",
+    "copies": "copies of drawn valid text removed",
+}
+
+
+def prepare(
+    manifest: Manifest,
+    data_bin: Path,
+    processes: int | None,
+    keep_leaks: bool = False,
+    bert: BertVocabulary | None = None,
+) -> None:
+    with folders.locked(data_bin):
+        vocabulary = _kept_vocabulary(manifest, data_bin, bert) or _bert_vocabulary(manifest, bert)
+        wanted = [entry.within(data_bin) for entry in manifest.entries]
+        others = [corpus for corpus in folders.corpora_in(data_bin) if corpus not in wanted]
+        obsolete = [corpus for corpus in others if folders.is_ours(corpus)]
+        for corpus in [*wanted, *obsolete]:
+            folders.check_replaceable(corpus)
+
+        plans = plan_corpora(manifest, data_bin, processes, keep_leaks)
+        if vocabulary is None:
+            vocabulary = _new_vocabulary(manifest, plans)
+        _save(vocabulary, data_bin)
+
+        staging, staged = data_bin / folders.WORK / "staged", []
+        with Workers(Encoder(vocabulary).encode_rows, processes) as workers:
+            for plan, corpus in zip(plans, wanted, strict=True):
+                draft = plan.entry.within(staging)
+                if folders.is_current(corpus, plan, vocabulary):
+                    state = "up to date"
+                    set_weight(corpus, plan.entry.weight)
+                elif folders.is_current(draft, plan, vocabulary):
+                    state = "finished by an earlier run"
+                    set_weight(draft, plan.entry.weight)
+                    staged.append(draft)
+                else:
+                    state = "encoded"
+                    folders.begin(draft)
+                    write_corpus(plan, draft, vocabulary, workers)
+                    staged.append(draft)
+                logger.info("%s: %s; %s", corpus, state, _describe(plan))
+        folders.publish(data_bin, staged, obsolete)
+        shutil.rmtree(staging, ignore_errors=True)
+        if vocabulary.wordpieces:
+            for plan, corpus in zip(plans, wanted, strict=True):
+                _warn_of_unknown_words(corpus, plan, vocabulary)
+
+    for corpus in others:
+        if corpus in obsolete:
+            logger.info("%s: deleted, since %s no longer lists it", corpus, manifest.path)
+        else:
+            logger.warning("warning: %s is not in the manifest; not checked for leaks", corpus)
+    logger.info("%s is ready: vocabulary %s, %s pieces", data_bin, vocabulary.hash, len(vocabulary))
+
+
+def plan_corpora(
+    manifest: Manifest, data_bin: Path, processes: int | None, keep_leaks: bool = False
+) -> list[Plan]:
+    scans = scan_all(manifest.entries, data_bin / folders.WORK / "keys", processes)
+    return make_plans(scans, keep_leaks)
+
+
+def _kept_vocabulary(
+    manifest: Manifest, data_bin: Path, bert: BertVocabulary | None
+) -> Vocabulary | None:
+    """The vocabulary of an earlier run. It never changes, since checkpoints depend on it."""
+    if not (data_bin / "vocabulary.json").exists():
+        if (data_bin / "dict.txt").exists() and not (data_bin / folders.WORK / "keys").exists():
+            raise InputError(f"{data_bin} has a dict.txt that is not ours; prepare another folder")
+        return None
+    vocabulary = Vocabulary.load(data_bin)
+    if bert and not vocabulary.matches_bert(bert):
+        raise InputError(
+            f"{manifest.path} asks for the vocabulary of {manifest.vocabulary}, but {data_bin} "
+            "keeps the one that it has; prepare a new folder"
+        )
+    if manifest.vocab_size and vocabulary.wordpieces:
+        raise InputError(
+            f"{manifest.path} sets `vocab_size`, but {data_bin} keeps the BERT vocabulary that "
+            "it has; name that BERT under `vocabulary`, or prepare a new folder"
+        )
+    if manifest.vocab_size not in (None, *vocabulary.sizes):
+        raise InputError(
+            f"{manifest.path} asks for {manifest.vocab_size} pieces, but {data_bin} keeps the "
+            f"vocabulary that it has; set `vocab_size: {vocabulary.sizes[0]}`, "
+            "or prepare a new folder"
+        )
+    for lang in manifest.languages:
+        if lang not in vocabulary.languages:
+            raise InputError(
+                f"the vocabulary of {data_bin} lacks {lang}; run `mixlingual add-language "
+                f"{manifest.path} {data_bin} --lang {lang}`, or prepare a new folder"
+            )
+    return vocabulary
+
+
+def _bert_vocabulary(manifest: Manifest, bert: BertVocabulary | None) -> Vocabulary | None:
+    if not bert:
+        return None
+    import_extra("tokenizers", "unilm")  # now, rather than after all the text has been read
+    return Vocabulary([WordPieces.of(bert, manifest.languages)])
+
+
+def _new_vocabulary(manifest: Manifest, plans: list[Plan]) -> Vocabulary:
+    languages, size = manifest.languages, manifest.vocab_size or DEFAULT_VOCAB_SIZE
+    sample = sample_text(plans, languages)
+    segmenter = train_segmenter(sample, languages, size, control_symbols(len(languages)))
+    if (possible := len(segmenter.pieces)) != size:
+        fault, bound = ("large", "or less") if possible < size else ("small", "or more")
+        raise InputError(
+            f"{manifest.path}: {size} pieces is too {fault} a vocabulary for this text; "
+            f"set `vocab_size: {possible}` {bound}"
+        )
+    return Vocabulary([segmenter])
+
+
+def _save(vocabulary: Vocabulary, data_bin: Path) -> None:
+    """Files that are right already keep their dates, for the sake of make and rsync."""
+    vocabulary.save(data_bin / folders.WORK)
+    for name in ("dict.txt", "vocabulary.json"):
+        fresh, present = data_bin / folders.WORK / name, data_bin / name
+        if not present.exists() or present.read_bytes() != fresh.read_bytes():
+            fresh.replace(present)
+        fresh.unlink(missing_ok=True)
+
+
+def _warn_of_unknown_words(corpus: Corpus, plan: Plan, vocabulary: Vocabulary) -> None:
+    for split in plan.scans:
+        for lang, shard in zip(corpus.langs, corpus.open(split), strict=True):
+            sample = shard.ids[:: 1 + len(shard.ids) // 1_000_000]
+            pieces = max(1, (sample != vocabulary.eos).sum())
+            if (share := (sample == vocabulary.unk).sum() / pieces) > UNKNOWN_SHARE:
+                logger.warning(
+                    f"warning: {corpus}, {split}: {share:.0%} of its {lang} tokens are unknown to "
+                    "this BERT, and are lost; choose a `vocabulary` that covers the language"
+                )
+
+
+def _describe(plan: Plan) -> str:
+    splits = (
+        f"{plan.counts[split]:,} {split}" + ("" if split in plan.scans else " (drawn from train)")
+        for split in SPLITS
+        if split in plan.rows
+    )
+    notes = (f"{note}: {plan.counts[key]:,}" for key, note in NOTES.items() if plan.counts.get(key))
+    return "; ".join([", ".join(splits), *notes])

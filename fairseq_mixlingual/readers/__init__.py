@@ -1,1 +1,0 @@
-"""Users' files as text: lines, records with named fields, sentences and scripts."""

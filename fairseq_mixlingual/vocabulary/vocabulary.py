@@ -1,0 +1,196 @@
+"""The shared vocabulary. It only ever grows, so an id keeps its meaning for good."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.files.atomic import atomic_write
+from fairseq_mixlingual.files.versions import FORMAT, check_format
+from fairseq_mixlingual.vocabulary import symbols
+from fairseq_mixlingual.vocabulary.bert_vocabulary import BertVocabulary
+from fairseq_mixlingual.vocabulary.segmenters import Segmenter, SentencePieces
+from fairseq_mixlingual.vocabulary.wordpieces import WordPieces
+
+Tokens = NDArray[np.int64]
+
+SEGMENTERS = {each.type: each for each in (SentencePieces, WordPieces)}
+
+
+def normalize(text: str) -> str:
+    """Turn each run of white space into one space. Nothing else about a text is changed."""
+    return " ".join(text.split())
+
+
+class Vocabulary:
+    """The pieces of a first segmenter, followed by the new pieces of each later one.
+
+    A language keeps the segmenter and the output rows that it was added with, so adding another
+    language changes neither its shards nor its summaries.
+    """
+
+    def __init__(self, segmenters: Sequence[Segmenter]) -> None:
+        self.segmenters = tuple(segmenters)
+        self.languages = [lang for segmenter in segmenters for lang in segmenter.languages]
+        self.lineage: list[str] = []  # the hash after each segmenter, oldest first
+        self.sizes: list[int] = []  # the size after each segmenter
+        self._index: dict[str, int] = {}
+        self._shared_ids: list[Tokens] = []  # for each segmenter, its own ids -> ours
+        digest = hashlib.sha256()
+        for segmenter in segmenters:
+            ids = [self._index.setdefault(piece, len(self._index)) for piece in segmenter.pieces]
+            self._shared_ids.append(np.array(ids))
+            self.sizes.append(len(self._index))
+            digest.update(json.dumps(segmenter.languages).encode() + segmenter.model)
+            self.lineage.append(digest.hexdigest()[:16])
+
+        self.symbols = list(self._index)
+        self.bos, self.pad, self.eos, self.unk = map(self.index, symbols.FAIRSEQ_SPECIALS)
+        self.mask = self.index(symbols.MASK)
+        self.sentinels: Tokens = np.array([self.index(name) for name in symbols.SENTINELS])
+
+    def __len__(self) -> int:
+        return len(self.symbols)
+
+    @property
+    def hash(self) -> str:
+        return self.lineage[-1]
+
+    def extends(self, other: "Vocabulary") -> bool:
+        """Whether this is `other`, or `other` with languages added."""
+        return other.hash in self.lineage
+
+    def index(self, symbol: str) -> int:
+        return self._index[symbol]
+
+    def check_language(self, lang: str) -> None:
+        if lang not in self.languages:
+            raise InputError(
+                f"unknown language {lang!r}; this vocabulary knows {', '.join(self.languages)} "
+                "(see `mixlingual add-language`)"
+            )
+
+    def language_tag(self, lang: str) -> int:
+        self.check_language(lang)
+        return self.index(symbols.language_tag(self.languages.index(lang)))
+
+    def output_size(self, lang: str) -> int:
+        """Text in `lang` is predicted among the ids below this."""
+        return self.sizes[self._segmenter_of(lang)]
+
+    @cached_property
+    def is_text(self) -> NDArray[np.bool_]:
+        """For each id, whether it spells text rather than being a control symbol."""
+        return np.array([bool(spelling) for spelling in self._spellings])
+
+    @property
+    def wordpieces(self) -> WordPieces | None:
+        """The segmenter of a vocabulary that was taken from a BERT."""
+        first = self.segmenters[0]
+        return first if isinstance(first, WordPieces) else None
+
+    def matches_bert(self, bert: BertVocabulary) -> bool:
+        """Whether this has the tokens and the casing of a BERT."""
+        return self.wordpieces is not None and self.wordpieces.bert == bert
+
+    @property
+    def bert_rows(self) -> Tokens:
+        """For each id, its row in the BERT that it came from, or -1 if it has none."""
+        rows = self.wordpieces.rows if self.wordpieces else {}
+        return np.array([rows.get(symbol, -1) for symbol in self.symbols])
+
+    def encode(self, text: str, lang: str) -> Tokens:
+        """The ids of a text, without an end symbol."""
+        return self.encode_batch([text], lang)[0]
+
+    def encode_batch(self, texts: Sequence[str], lang: str) -> tuple[Tokens, list[int]]:
+        """The ids of several texts, end to end, and how many ids each text has."""
+        number = self._segmenter_of(lang)
+        own = self.segmenters[number].encode(list(map(normalize, texts)))
+        ids = np.fromiter(chain.from_iterable(own), np.int64)
+        return self._shared_ids[number][ids], list(map(len, own))
+
+    def decode(self, ids: Iterable[int]) -> str:
+        """One line of clean text. Control symbols, <unk> and stray bytes are left out."""
+        spelt = b"".join(self._spellings[i] for i in ids)
+        return self.segmenters[0].finish(spelt.decode(errors="ignore").split())
+
+    def render(self, ids: Iterable[int]) -> str:
+        """Like `decode`, with control symbols spelt out for a person to read."""
+        tags = {self.language_tag(lang): f"<{lang}>" for lang in self.languages}
+        parts = (self._spellings[i] or f" {tags.get(i, self.symbols[i])} ".encode() for i in ids)
+        return normalize(b"".join(parts).decode(errors="replace"))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The form that vocabulary.json and checkpoints store."""
+        return {
+            "format": FORMAT,
+            "hash": self.hash,
+            "ancestors": self.lineage[:-1],
+            "segmenters": [
+                {
+                    "type": segmenter.type,
+                    "languages": list(segmenter.languages),
+                    "model": base64.b64encode(segmenter.model).decode(),
+                }
+                for segmenter in self.segmenters
+            ],
+        }
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any], where: object) -> "Vocabulary":
+        damaged = InputError(f"{where}: the vocabulary is damaged; restore the file from a copy")
+        try:
+            check_format(stored["format"], where)
+            vocabulary = cls([_segmenter(entry) for entry in stored["segmenters"]])
+        except InputError:
+            raise
+        except (AttributeError, KeyError, RuntimeError, TypeError, ValueError):
+            raise damaged from None
+        if vocabulary.hash != stored.get("hash"):
+            raise damaged
+        return vocabulary
+
+    def save(self, data_bin: Path) -> None:
+        """Write vocabulary.json, and the dict.txt that fairseq-preprocess takes."""
+        with atomic_write(data_bin / "dict.txt") as file:
+            listed = self.symbols[len(symbols.FAIRSEQ_SPECIALS) :]
+            file.writelines(f"{symbol} 1\n" for symbol in listed)
+        with atomic_write(data_bin / "vocabulary.json") as file:
+            json.dump(self.to_dict(), file, indent=1)
+
+    @classmethod
+    def load(cls, data_bin: Path) -> "Vocabulary":
+        path = data_bin / "vocabulary.json"
+        if not path.is_file():
+            raise InputError(f"{data_bin} has no vocabulary.json; run `mixlingual prepare` first")
+        try:
+            stored = json.loads(path.read_bytes())
+        except ValueError:
+            stored = {}
+        return cls.from_dict(stored, path)
+
+    def _segmenter_of(self, lang: str) -> int:
+        self.check_language(lang)
+        return next(n for n, each in enumerate(self.segmenters) if lang in each.languages)
+
+    @cached_property
+    def _spellings(self) -> list[bytes]:
+        """The UTF-8 bytes of each id, empty for a control symbol."""
+        spellings = [b""] * len(self)
+        for segmenter, shared_ids in zip(self.segmenters, self._shared_ids, strict=True):
+            for index, spelling in zip(shared_ids.tolist(), segmenter.spellings(), strict=True):
+                spellings[index] = spelling
+        return spellings
+
+
+def _segmenter(entry: Mapping[str, Any]) -> Segmenter:
+    return SEGMENTERS[entry["type"]](tuple(entry["languages"]), base64.b64decode(entry["model"]))

@@ -1,0 +1,96 @@
+import gzip
+import json
+import subprocess
+import sys
+
+import pytest
+from commands import mixlingual
+
+from fairseq_mixlingual import InputError, Summarizer
+from fairseq_mixlingual.text.scripts import fits_language
+
+ARTICLES = [
+    "Redleaf opened 25 new stores in Oslo on Monday. Rivals are watching closely.",
+    "Sales grew 40 percent for Moonbay in Lima.",
+]
+
+
+@pytest.fixture(scope="module")
+def summaries(finetuned):
+    return Summarizer.load(finetuned).summarize(ARTICLES, "zh")
+
+
+def test_one_line_for_each_line_and_an_empty_one_stays_empty(finetuned, summaries):
+    result = mixlingual("summarize", finetuned, stdin=f"\n{ARTICLES[0]}\n \n{ARTICLES[1]}")
+    assert result.out == f"\n{summaries[0]}\n\n{summaries[1]}\n"
+    assert "4/4" in result.err
+
+
+def test_a_glob_of_compressed_json_lines_keeps_each_article_whole(finetuned, summaries, tmp_path):
+    for number, article in enumerate(ARTICLES):
+        record = json.dumps({"Body": article.replace(" ", "\n")})
+        (tmp_path / f"{number}.jsonl.gz").write_bytes(gzip.compress(record.encode()))
+    files = ["--input", tmp_path / "*.jsonl.gz", "--output", tmp_path / "out.txt"]
+
+    mixlingual("summarize", finetuned, *files, "--field", "body")
+    assert (tmp_path / "out.txt").read_text().splitlines() == summaries
+
+
+def test_a_bad_input_leaves_the_old_output(finetuned, tmp_path):
+    (tmp_path / "in.txt").write_bytes(b"fine\n\xff\xfe\xfa\n")
+    (tmp_path / "out.txt").write_text("old")
+    files = ["--input", tmp_path / "in.txt", "--output", tmp_path / "out.txt"]
+
+    assert "in.txt, line 2" in mixlingual("summarize", finetuned, *files, check=False).error
+    assert (tmp_path / "out.txt").read_text() == "old"
+
+
+def test_a_pretrained_model_lists_its_choices(pretrained):
+    summarizer = Summarizer.load(pretrained)
+    with pytest.raises(InputError, match="ms zh-zh, mt en-zh; choose one with"):
+        summarizer.summarize(ARTICLES, "zh")
+    assert fits_language(summarizer.summarize(ARTICLES, "zh", source_lang="en")[0], "zh")
+    assert fits_language(summarizer.summarize(ARTICLES, "en", objective="ms")[0], "en")
+
+
+def test_the_shortlist_has_only_the_target_language_and_costs_nothing_here(finetuned, summaries):
+    summarizer = Summarizer.load(finetuned)
+    task = summarizer._engine.task
+    assert summarizer.summarize(ARTICLES, shortlist=True) == summaries
+    assert not any(letter in task.vocabulary.decode(task.shortlist("zh")) for letter in "aeiou")
+
+
+def test_long_and_foreign_texts_are_counted(finetuned, caplog):
+    Summarizer.load(finetuned).summarize(["store " * 3000, "红叶在奥斯陆开店。"], beam=1, max_len=2)
+    assert "1 of 2 texts are truncated" in caplog.text
+    assert "1 of 2 texts are read as en" in caplog.text
+
+
+def test_a_checkpoint_cut_short_gets_one_line(finetuned, tmp_path):
+    (tmp_path / "cut.pt").write_bytes(finetuned.read_bytes()[:9999])
+    assert "cut.pt is cut short" in mixlingual("summarize", tmp_path / "cut.pt", check=False).error
+
+
+def test_the_command_line_starts_without_torch():
+    program = "import sys, fairseq_mixlingual.cli as c; c._parser(); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
+    assert "fairseq_mixlingual.cli.summarize" in modules.split()
+    assert not {"torch", "fairseq"} & set(modules.split())
+
+
+def test_show_prints_sizes_and_an_example_of_each_objective(data_bin):
+    out = mixlingual("show", data_bin).out
+    assert ["summaries/en-zh/synthetic", "train", "2,000"] in [
+        x.split()[:3] for x in out.splitlines()
+    ]
+    for name in ("mlm", "dae", "ms", "cmlm", "mt", "cls"):
+        assert f"target  <{name}> <" in out
+
+
+def test_decode_gives_back_the_text(corpus, data_bin):
+    out = mixlingual("decode", data_bin, "summaries/zh-en", "test", "source").out
+    assert out == (corpus / "synthetic.zh-en.test.source").read_text()
+    assert (
+        "no test split"
+        in mixlingual("decode", data_bin, "parallel", "test", "source", check=False).error
+    )

@@ -1,0 +1,41 @@
+"""TETran and TLTran equal their steps, run one by one."""
+
+import pytest
+from commands import mixlingual
+
+from fairseq_mixlingual.evaluation.baselines.text import sentences_of
+
+
+@pytest.fixture
+def articles(corpus):
+    return (corpus / "synthetic.en-zh.valid.source").read_text("utf-8").splitlines()[:4]
+
+
+def through(lines, *args):
+    return mixlingual(*args, stdin="".join(f"{line}\n" for line in lines)).out.splitlines()
+
+
+def pipeline(name, articles, checkpoint, *flags):
+    languages = ("--source-lang", "en", "--target-lang", "zh", "--max-len", 30)
+    return through(articles, "baseline", name, "--checkpoint", checkpoint, *languages, *flags)
+
+
+def step(objective, lang, lines, checkpoint):
+    flags = ("--objective", objective, "-s", "en", "-t", lang, "--max-len", 30)
+    return through(lines, "summarize", checkpoint, *flags)
+
+
+def test_tetran_picks_one_translated_sentence(articles, pretrained):
+    outputs = pipeline("tetran", [articles[0], ""], pretrained, "--sentences", 1)
+    translations = step("mt", "zh", sentences_of(articles[0], "en"), pretrained)
+    assert len(translations) > 1
+    assert outputs[0] in translations
+    assert outputs[0] != outputs[1] == ""
+
+
+def test_tltran_translates_the_summary(articles, pretrained):
+    summaries = step("ms", "en", articles, pretrained)
+    translations = step("mt", "zh", summaries, pretrained)
+    assert pipeline("tltran", articles, pretrained) == translations != summaries
+    shouted = pipeline("tltran", articles, pretrained, "--translator", "tr a-z A-Z")
+    assert shouted == [summary.upper() for summary in summaries]
