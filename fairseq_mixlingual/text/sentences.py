@@ -1,6 +1,10 @@
 """Splitting running text into sentences, by rule."""
 
+from collections.abc import Iterable
+
 import regex
+
+from fairseq_mixlingual.text.languages import base_language
 
 # Words whose full stop rarely ends a sentence. Initials and forms like "e.g." need no entry.
 _EVERYWHERE = "al approx ca cf dr eq eqs fig figs jr mr mrs ms pp prof sr st vol vols vs"
@@ -23,7 +27,7 @@ _INITIALS = regex.compile(r"(?:\p{L}{1,2}\.)*\p{L}")
 
 def split_sentences(text: str, lang: str) -> list[str]:
     """The sentences of `text`, stripped and in order. A line break always ends one."""
-    lang = lang.partition("_")[0]
+    lang = base_language(lang)
     sentences = []
     for paragraph in text.split("\n"):
         start = 0
@@ -48,3 +52,12 @@ def _is_abbreviation(paragraph: str, stop: int, lang: str) -> bool:
         return True
     known = f" {_EVERYWHERE} {_ABBREVIATIONS.get(lang, '')} "
     return bool(word) and (f" {word.lower()} " in known or bool(_INITIALS.fullmatch(word)))
+
+
+def join_sentences(sentences: Iterable[str], lang: str) -> str:
+    """One line. Chinese and Japanese take no space after their own punctuation."""
+    unspaced = base_language(lang) in ("zh", "yue", "ja")
+    text = ""
+    for sentence in filter(None, (" ".join(sentence.split()) for sentence in sentences)):
+        text += sentence if not text or (unspaced and not text[-1].isascii()) else f" {sentence}"
+    return text

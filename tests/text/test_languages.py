@@ -1,59 +1,129 @@
+from itertools import product
+from string import ascii_lowercase
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fairseq_mixlingual.text.scripts import fits_language
-from fairseq_mixlingual.text.sentences import split_sentences
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.text.languages import base_language, english_name, match_language
+
+MBART = ["ar_AR", "de_DE", "en_XX", "fa_IR", "ja_XX", "ko_KR", "ps_AF", "sw_KE", "tl_XX", "zh_CN"]
+M2M = ["ar", "de", "en", "fa", "ja", "ko", "no", "ns", "ps", "sr", "sw", "tl", "zh"]
+NLLB = [
+    "ace_Arab",
+    "ace_Latn",
+    "aka_Latn",
+    "arb_Arab",
+    "arb_Latn",
+    "ary_Arab",
+    "azb_Arab",
+    "deu_Latn",
+    "eng_Latn",
+    "jpn_Jpan",
+    "kor_Hang",
+    "nno_Latn",
+    "nob_Latn",
+    "nso_Latn",
+    "pbt_Arab",
+    "pes_Arab",
+    "prs_Arab",
+    "srp_Cyrl",
+    "swh_Latn",
+    "tgl_Latn",
+    "twi_Latn",
+    "yue_Hant",
+    "zho_Hans",
+    "zho_Hant",
+]
 
 
 @pytest.mark.parametrize(
-    ("text", "lang", "fits"),
+    ("base", "name", "spellings"),
     [
-        ("Größe der Straße", "de_DE", True),
-        ("The mayor of 北京 spoke today", "en", True),
-        ("基于 Large Language Model 的 RAG 系统", "zh", True),
-        ("臺北今天下雨", "zh_TW", True),
-        ("東京でコーヒーを飲む", "ja", True),
-        ("Вышел новый iPhone", "ru", True),
-        ("आज बारिश हुई", "hi", True),
-        ("aaj baarish hui", "hi_Latn", True),
-        ("วันนี้ฝนตก", "th", True),
-        ("北京今天下雨", "en", False),
-        ("基于 Large Language Model 的 RAG 系统", "en", False),
-        ("It rained in 北京 for the whole of the last week", "zh", False),
-        ("これはとてもおいしいです", "zh", False),
-        ("Сегодня дождь", "en", False),
-        ("12:30 !", "en", None),
-        ("Some words", "xx", None),
+        ("ja", "Japanese", "ja jpn jpn_Jpan ja_XX JA ja-JP"),
+        ("zh", "Chinese", "zh zh-Hans zh_TW zho_Hant cmn chi"),
+        ("yue", "Cantonese", "yue yue_Hant zh-yue"),
+        ("de", "German", "de de_DE deu_Latn ger de-CH de_very_formal"),
+        ("he", "Hebrew", "he iw heb_Hebr"),
+        ("no", "Norwegian", "no nb nob_Latn"),
+        ("sw", "Swahili", "sw swh_Latn"),
+        *((code, code, code) for code in ("src", "tgt", "l1", "x", "english", "qq")),
     ],
 )
-def test_a_text_fits_the_languages_of_its_script(text, lang, fits):
-    assert fits_language(text, lang) is fits
+def test_every_spelling_gives_one_language_and_name(base, name, spellings):
+    assert {(base_language(c), english_name(c)) for c in spellings.split()} == {(base, name)}
+
+
+def test_two_letter_codes_agree_with_their_three_letter_forms():
+    from langcodes import Language
+
+    for code in map("".join, product(ascii_lowercase, repeat=2)):
+        if Language.get(code).is_valid():
+            assert base_language(code) == base_language(Language.get(code).to_alpha3()), code
 
 
 @pytest.mark.parametrize(
-    ("lang", "marked"),
+    "row",
     [
-        ("en", "Dr. J. R. Lee joined the U.S. Navy.| It paid 3.5 dollars, e.g. Mondays.| Why?"),
-        (
-            "en",
-            'She said "Stop."| "Why?" he asked.| (Nobody knew.)| See Fig. 2 of Li et al. (2019).',
-        ),
-        ("en", "1. Mix the flour.| It was 1990.| Then it rained"),
-        ("en", "A heading|\nIts text."),
-        ("de", "Am 3. Mai kam z. B. Anna.| „Warum?“| Sie blieb bis 1990.| Dann ging sie."),
-        ("ru", "Пришёл А. С. Иванов.| Шёл дождь."),
-        ("zh", "他说：“下雨了。”|真的吗？！|气温是3.5度。|好!|走吧"),
-        ("zh", '他说："下雨了。"|她笑了。|"走吧。"'),
+        "ar_AR ar arb_Arab",
+        "de_DE de deu_Latn",
+        "en_XX en eng_Latn",
+        "fa_IR fa pes_Arab",
+        "ja_XX ja jpn_Jpan",
+        "ko_KR ko kor_Hang",
+        "ps_AF ps pbt_Arab",
+        "sw_KE sw swh_Latn",
+        "tl_XX tl tgl_Latn",
+        "zh_CN zh zho_Hans",
     ],
 )
-def test_sentences_end_where_a_reader_would_end_them(lang, marked):
-    assert split_sentences(marked.replace("|", ""), lang) == [s.strip() for s in marked.split("|")]
+def test_the_codes_of_three_model_families_find_each_other(row):
+    for code in row.split():
+        assert [match_language(code, known) for known in (MBART, M2M, NLLB)] == row.split()
+
+
+@pytest.mark.parametrize(
+    ("code", "known", "found"),
+    [
+        ("zh-Hans", NLLB, "zho_Hans"),
+        ("zh_TW", NLLB, "zho_Hant"),
+        ("zh_TW", M2M, None),
+        ("zho_Hant", MBART, None),
+        ("zho_Hant", ["zh", "zh_TW"], "zh_TW"),
+        ("zh", ["zh_TW"], None),
+        ("yue", M2M, None),
+        ("ary", M2M, None),
+        ("no", NLLB, "nob_Latn"),
+        ("nb", NLLB, "nob_Latn"),
+        ("nob_Latn", M2M, "no"),
+        ("nob", ["no", "nb"], "nb"),
+        ("nn", M2M, None),
+        ("ns", NLLB, "nso_Latn"),
+        ("ak", NLLB, "aka_Latn"),
+        ("azb", NLLB, "azb_Arab"),
+        ("sr-Latn", NLLB, None),
+        ("pt-br", ["pt", "pt_BR"], "pt_BR"),
+        ("pt_BR", ["pt", "pt_PT"], "pt"),
+        ("eng", ["en_simple", "en"], "en"),
+        ("en_simple", ["en"], None),
+        ("SRC", ["src", "tgt"], "src"),
+        ("sc", ["src", "tgt"], None),
+        ("l2", ["l1"], None),
+    ],
+)
+def test_a_code_matches_only_its_own_language_and_script(code, known, found):
+    assert match_language(code, known) == found
+
+
+def test_a_code_that_fits_several_is_refused():
+    with pytest.raises(InputError, match="'pt' could be pt_BR or pt_PT"):
+        match_language("pt", ["en", "pt_BR", "pt_PT"])
 
 
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)
-@given(st.text('Aa1 .!"”(。中\n'))
-def test_splitting_loses_nothing_but_white_space(text):
-    sentences = split_sentences(text, "en")
-    assert all(sentences)
-    assert "".join("".join(sentences).split()) == "".join(text.split())
+@given(st.text("aenxzhI1_-é ", max_size=9))
+def test_no_code_is_a_crash(code):
+    assert match_language(code, [*NLLB, code]) == code
+    assert match_language(code, M2M) in (None, *M2M)
+    assert english_name(code) or not code

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import regex
 
+from fairseq_mixlingual.evaluation.scoring import sentences as summary_sentences
 from fairseq_mixlingual.evaluation.scoring.tokenizers import base_language
-from fairseq_mixlingual.scoring import sentences as summary_sentences
 from fairseq_mixlingual.text.sentences import split_sentences
 
 _CLOSER = r"(?:''?|\)|-rrb-|-RRB-)"
