@@ -1,13 +1,1 @@
-"""fairseq's --user-dir imports this package, which repairs fairseq and registers the plugin."""
-
-import fairseq_mixlingual.plugin.criterions.mixlingual_loss
-import fairseq_mixlingual.plugin.criterions.unilm_loss
-import fairseq_mixlingual.plugin.models.mixlingual
-import fairseq_mixlingual.plugin.models.unilm
-import fairseq_mixlingual.plugin.optim.muon
-import fairseq_mixlingual.plugin.optim.radam
-import fairseq_mixlingual.plugin.tasks.mixlingual
-import fairseq_mixlingual.plugin.tasks.unilm  # noqa: F401
-from fairseq_mixlingual.plugin.patches import repairs
-
-repairs.install()
+"""The hook for fairseq's --user-dir, which imports each module of this folder."""

@@ -12,5 +12,5 @@ class RegisteringPath(list[str]):
     def __contains__(self, folder: object) -> bool:
         found = isinstance(folder, str) and os.path.realpath(folder) in map(os.path.realpath, self)
         if found:
-            importlib.import_module("fairseq_mixlingual.tasks")
+            importlib.import_module("fairseq_mixlingual.tasks.register")
         return found
