@@ -14,8 +14,6 @@ from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
 os.environ["OMP_NUM_THREADS"] = "1"  # the tests run side by side
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-# fairseq installs torchaudio, transformers would import it, and it cannot load beside a CPU torch.
-sys.modules["torchaudio"] = None
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -71,7 +71,8 @@ class WordPieces(Segmenter):
             lowercase=self.bert.lowercase,
         )
         tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.BertPreTokenizer()
-        return tokenizer
+        # From tokenizers 1.0 on, a Tokenizer only describes, and its compiled form encodes.
+        return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
 
 def _spelling(piece: str) -> str:

@@ -5,17 +5,19 @@ import string
 
 import pytest
 import torch
-import transformers
 from commands import mixlingual, train
 
 from fairseq_mixlingual import InputError, LanguageModel, Summarizer
 from fairseq_mixlingual.checkpoints.bert import load_bert
 from fairseq_mixlingual.checkpoints.bert_vocabulary import read_bert_vocabulary
 from fairseq_mixlingual.models.shape import UniLMShape
+from fairseq_mixlingual.models.transformers_library import import_transformers
 from fairseq_mixlingual.models.unilm import UniLM
 from fairseq_mixlingual.objectives.unilm import Mode
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 from fairseq_mixlingual.vocabulary.wordpieces import WordPieces
+
+transformers = import_transformers()
 
 LETTERS = string.ascii_letters + string.digits
 TOKENS = ["[PAD]", "[unused1]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ".", ",", *LETTERS]
