@@ -49,8 +49,7 @@ logged() {
     local log=$1
     shift
     mkdir -p -- "$(dirname -- "$log")"
-    "$@" 2>&1 | tee -a -- "$log" | awk -f "$ROOT/shell/_progress.awk" >&2 ||
-        fail "see $log"
+    "$@" 2>&1 | tee -a -- "$log" | python3 "$ROOT/shell/_progress.py" || fail "see $log"
 }
 
 # show_samples ARTICLES REFERENCES SUMMARIES: the first three of each, side by side.

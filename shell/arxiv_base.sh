@@ -10,10 +10,10 @@ source "$ROOT/shell/_small.sh"
 expect_arguments 1 "$@"
 find_plugin
 data=$1/data-bin run=$1/base
-both=(--bf16 --adam-betas "0.9,0.98" --label-smoothing 0.1 --num-workers 3 --keep-interval-updates 1)
+shared_flags=(--bf16 --adam-betas "0.9,0.98" --label-smoothing 0.1 --num-workers 3 --keep-interval-updates 1)
 
 stage "Pre-training"
-logged "$run/pretrained/train.log" "$ROOT/shell/pretrain.sh" "$data" "$run/pretrained" "${both[@]}" \
+logged "$run/pretrained/train.log" "$ROOT/shell/pretrain.sh" "$data" "$run/pretrained" "${shared_flags[@]}" \
     --objectives "$SMALL_MIXTURE" --max-tokens 16384 --lr 7e-4 \
     --max-update 4000 --warmup-steps 800 --hold-steps 2000 --decay-steps 1200 --final-lr-scale 0.03 "${@:2}"
 
@@ -22,7 +22,7 @@ for direction in en-zh zh-en; do
     text=$1/text/papers.$direction.test out=$run/$direction from=${direction%-*} to=${direction#*-}
     read -ra steps < <(schedule 400)
     logged "$out/train.log" "$ROOT/shell/finetune.sh" "$data" "$run/pretrained/checkpoint_last.pt" "$out" \
-        "$from" "$to" "${both[@]}" "${steps[@]}" --lr 2e-4 --num-workers 0 \
+        "$from" "$to" "${shared_flags[@]}" "${steps[@]}" --lr 2e-4 --num-workers 0 \
         --max-tokens-valid 65536 --validate-interval 2 --save-interval 2 "${@:2}"
     mixlingual summarize "$out/checkpoint_best.pt" --input "$text.source" --output "$out/test.txt" \
         --batch-size 256 --quiet "${SMALL_DECODING[@]}"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # UniLM's low-resource claim on a CPU: English TL;DR to title from 4,000 pairs, starting from BERT.
 #
-# usage: shell/unilm_arxiv.sh ARXIV_RUN [fairseq-train flags for UniLM]
+# usage: [SCRATCH_UPDATES=1500] shell/unilm_arxiv.sh ARXIV_RUN [fairseq-train flags for UniLM]
 #
 # ARXIV_RUN is the folder that arxiv.sh wrote, and results go to ARXIV_RUN/unilm. The rivals are a
 # Transformer from scratch, the source's leading words, and one constant title. On a processor with
@@ -35,7 +35,7 @@ logged "$run/bert/train.log" "$ROOT/shell/unilm_finetune.sh" gigaword "$run/data
     --log-interval 10 "${@:2}"
 
 stage "Training a Transformer from scratch"
-read -ra steps < <(schedule 1500)
+read -ra steps < <(schedule "${SCRATCH_UPDATES:-1500}")
 logged "$run/scratch/train.log" "$ROOT/shell/finetune.sh" "$1/data-bin" none "$run/scratch" en en \
     "${SMALL_FINETUNING[@]}" "${steps[@]}" "${pairs[@]}" --lr 3e-3 --validate-interval 3 --save-interval 3
 

@@ -1,19 +1,10 @@
 import json
-import os
-import subprocess
 import sys
 
 import pytest
-from commands import USER_DIR
+from scripts import ROOT, run
 
-ROOT = USER_DIR.parent
 SCRIPTS = sorted(ROOT.glob("shell/[a-z]*.sh"))
-
-
-def run(*command, check=True, **environment):
-    result = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
-    assert not check or result.returncode == 0, result.stderr
-    return result
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.name)
@@ -51,41 +42,3 @@ def test_an_arxiv_paper_is_cleaned_and_belongs_to_one_part(tmp_path):
     assert sorted(title for part in parts for title in part) == [f"On {x}" for x in "bcdefghijkl"]
     abstracts = (tmp_path / "out/abstracts.en.train").read_text()
     assert abstracts == "".join(f"We try {title[-1]} twice.\n\n" for title in parts[-1])
-
-
-@pytest.mark.parametrize(
-    ("job", "failures"), [("true", 0), ("false; true", 2), ("kill -KILL $BASHPID", 2)]
-)
-def test_failed_jobs_are_counted_after_bash_has_forgotten_them(job, failures):
-    script = f"""set -e; source "$0/_common.sh"; source "$0/_jobs.sh"; job() {{ {job}; }}
-        start true; finish; start job; start true; start job; wait; finish"""
-    result = run("bash", "-c", script, ROOT / "shell", check=False, JOBS="2")
-    assert result.returncode == bool(failures)
-    assert (f"{failures} of the runs failed" in result.stderr) == bool(failures)
-
-
-@pytest.mark.slow
-def test_the_experiments_run_at_toy_size_and_are_not_redone(data_bin, tmp_path):
-    out = tmp_path / "toy run"
-    command = [ROOT / "shell/experiments.sh", data_bin, out]
-    run(*command, BUDGET="toy", JOBS="2")
-
-    rows = json.loads((out / "report/results.json").read_text())
-    found = {(row["system"], row["direction"], row["pairs"]) for row in rows}
-    every_size = ["pretrained", "muon", "scratch", "constant"]
-    expected = {(name, "en-zh", 2000) for name in ("no-ms", "no-mt", "no-mlm-dae", "no-cmlm")}
-    for direction in ("en-zh", "zh-en"):
-        expected |= {(name, direction, pairs) for name in every_size for pairs in (10, 2000)}
-        expected |= {
-            (name, direction, 2000) for name in ("scratch-ms", "scratch-mt", "tetran", "tltran")
-        }
-    assert found == expected
-    assert (
-        "'objectives': 'ms=3,cmlm=1,mt=6'" in (out / "pretraining/no-mlm-dae/train.log").read_text()
-    )
-    assert "training /" not in run(*command, BUDGET="toy").stderr
-
-    assert "budget.txt comes from another BUDGET" in run(*command, check=False).stderr
-    (out / "en-zh/test.source").write_text("Another article.\n")
-    refused = run(*command, check=False, BUDGET="toy")
-    assert refused.returncode == 1 and "test.source comes from" in refused.stderr
