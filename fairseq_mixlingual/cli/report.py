@@ -14,7 +14,6 @@ the tables and plots and needs no other file. Every system is compared with the 
 
 import argparse
 import logging
-from importlib.util import find_spec
 from pathlib import Path
 
 from fairseq_mixlingual.errors import InputError
@@ -30,17 +29,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if find_spec("matplotlib") is None:
-        raise InputError("the plots need matplotlib; `pip install 'fairseq-mixlingual[report]'`")
     output = args.output or args.run_dir / "report"
     if output.exists() and not output.is_dir():
         raise InputError(f"{output} is a file; give --output a folder")
 
-    from fairseq_mixlingual.evaluation.report.runs import read_run
+    from fairseq_mixlingual.evaluation.report.experiments.folder import read_experiments
 
-    experiments = read_run(args.run_dir)
+    experiments = read_experiments(args.run_dir)
 
-    from fairseq_mixlingual.evaluation.report.files import report_files  # slow, so after the checks
+    from fairseq_mixlingual.evaluation.report.experiments.files import report_files
 
     files = report_files(experiments)
     output.mkdir(parents=True, exist_ok=True)

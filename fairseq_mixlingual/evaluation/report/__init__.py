@@ -1,1 +1,1 @@
-"""Tables, plots and a page of examples from a folder of experiments."""
+"""Pages that compare systems, plot their training and show their outputs."""

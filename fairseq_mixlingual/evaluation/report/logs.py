@@ -1,4 +1,4 @@
-"""Each objective's losses in a log of fairseq-train."""
+"""The losses and the valid ROUGE-1 in a log of fairseq-train."""
 
 import json
 import math
@@ -9,31 +9,38 @@ from pathlib import Path
 from typing import NamedTuple
 
 _RECORD = re.compile(r"\b(train_inner|train|valid)(?: \| |:)(\{[^{}]*\})")
+_OBJECTIVE_LOSS = re.compile(r"(?!nll_loss|best_loss)\w+_loss")
 
 
-class Losses(NamedTuple):
-    """Bits a token, by update, in order."""
+class Curves(NamedTuple):
+    """A figure by update, in order."""
 
     train: dict[int, float]
     valid: dict[int, float]
 
 
-Log = dict[str, Losses]  # by objective
+class Log(NamedTuple):
+    objectives: dict[str, Curves]  # each one's loss, in bits a token
+    loss: Curves  # of all together
+    rouge1: Curves
 
 
 def read_log(path: Path) -> Log:
     """A resumed run logs some updates again, and then the last record counts."""
     found: dict[str, dict[str, dict[int, float]]] = defaultdict(lambda: defaultdict(dict))
-    for tag, update, objective, loss in _losses(path):
-        found[objective][tag][update] = loss
-    # A run shorter than --log-interval has only the means of its epochs.
-    return {
-        objective: Losses(_finite(tags["train_inner"] or tags["train"]), _finite(tags["valid"]))
-        for objective, tags in found.items()
-    }
+    for tag, update, key, value in _figures(path):
+        found[key][tag][update] = value
+
+    def curves(key: str) -> Curves:
+        tags = found[key]
+        # A run shorter than --log-interval has only the means of its epochs.
+        return Curves(_finite(tags["train_inner"] or tags["train"]), _finite(tags["valid"]))
+
+    objectives = {key.removesuffix("_loss"): curves(key) for key in found if key.endswith("_loss")}
+    return Log(objectives, curves("loss"), curves("rouge1"))
 
 
-def _losses(path: Path) -> Iterator[tuple[str, int, str, float]]:
+def _figures(path: Path) -> Iterator[tuple[str, int, str, float]]:
     # A killed run can end in the middle of a record, or of a character.
     with open(path, encoding="utf-8", errors="replace") as file:
         for tag, text in (match for line in file for match in _RECORD.findall(line)):
@@ -41,12 +48,12 @@ def _losses(path: Path) -> Iterator[tuple[str, int, str, float]]:
                 record = {k.removeprefix(f"{tag}_"): v for k, v in json.loads(text).items()}
                 update = int(record["num_updates"])
                 for key, value in record.items():
-                    objective = key.removesuffix("_loss")
-                    if objective not in (key, "nll", "best") and value is not None:
-                        yield tag, update, objective, float(value)
+                    wanted = key in ("loss", "rouge1") or _OBJECTIVE_LOSS.fullmatch(key)
+                    if wanted and value is not None:
+                        yield tag, update, key, float(value)
             except (KeyError, TypeError, ValueError):
                 continue
 
 
-def _finite(losses: dict[int, float]) -> dict[int, float]:
-    return {update: loss for update, loss in sorted(losses.items()) if math.isfinite(loss)}
+def _finite(values: dict[int, float]) -> dict[int, float]:
+    return {update: value for update, value in sorted(values.items()) if math.isfinite(value)}

@@ -1,8 +1,7 @@
-"""Grids of matplotlib panels under one legend, saved as small SVG."""
+"""Grids of matplotlib panels under one legend, saved as SVG."""
 
 import io
 import math
-import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +12,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+COLOURS = (
+    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#6a3d9a", "#222222"),
+    *("#a5ad1e", "#8c564b", "#56b4e9", "#c2185b", "#7fd1ae", "#b39ddb", "#00595e"),
+)
 _STYLE: dict[str, Any] = {
     "svg.fonttype": "none",  # the viewer draws the text, so Chinese needs no font here
     "svg.hashsalt": "mixlingual",  # the same runs give the same file
@@ -53,7 +56,7 @@ class Panels:
             text.set_text(label)  # `legend` itself would drop one that starts with _
         file = io.StringIO()
         self.figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
-        return re.sub(r' d="[^"<>]*"(?=[^<>]*/>)', _shorten, file.getvalue())
+        return file.getvalue()
 
 
 @contextmanager
@@ -62,9 +65,3 @@ def panels(count: int, columns: int, height: float) -> Iterator[Panels]:
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield Panels(count, columns, height)
-
-
-def _shorten(path: re.Match[str]) -> str:
-    """Nobody sees a millionth of a point."""
-    rounded = re.sub(r"\d+\.\d+", lambda number: f"{float(number[0]):.1f}", path[0])
-    return " " + " ".join(rounded.split()).replace(" L ", "L")

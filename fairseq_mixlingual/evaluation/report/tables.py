@@ -1,10 +1,11 @@
-"""What the tables hold, whatever they are written in."""
+"""Tables of ROUGE with intervals, whatever they are written in."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from fairseq_mixlingual.evaluation.report import systems
-from fairseq_mixlingual.evaluation.report.scores import Row
+from fairseq_mixlingual.evaluation.scoring.results import Lines, averages, comparison
+
+Row = dict[str, Any]
 
 _METRICS = {
     "rouge1": "ROUGE-1",
@@ -12,17 +13,10 @@ _METRICS = {
     "rougeL": "ROUGE-L",
     "rougeLsum": "ROUGE-Lsum",
 }
-LEVEL = 0.05
-NOTE = (
-    "F scores with 95% bootstrap intervals over the test lines; they leave out the variation "
-    "between training runs. ROUGE-L is over the whole summary and ROUGE-Lsum is summary-level. "
-    "Bold is a table's best at that number of pairs. A dagger marks a difference from the "
-    f"pre-trained model at the same number of pairs with p < {LEVEL} (two-sided paired "
-    "randomization, not corrected for the number of tests)."
-)
+SIGNIFICANCE_LEVEL = 0.05
 
 
-class Number(NamedTuple):
+class Estimate(NamedTuple):
     value: str
     low: str
     high: str
@@ -30,63 +24,57 @@ class Number(NamedTuple):
     best: bool = False
 
 
-Cell = str | Number
+Cell = str | Estimate
 
 
 class Table(NamedTuple):
     title: str
     header: list[str]
-    groups: list[list[list[Cell]]]  # rows, in one group for each number of pairs
-    labels: int  # how many columns come before the numbers
+    groups: list[list[list[Cell]]]  # of rows; each group has a best of its own
+    label_columns: int  # they come before the numbers
 
 
-def tables_of(rows: list[Row]) -> Iterator[Table]:
-    """The paper's Table 2, Table 3 and Figure 1 for one direction, as far as its runs go."""
-    direction, most = rows[0]["direction"], max(row["pairs"] for row in rows)
-    full = {row["system"]: row for row in rows if row["pairs"] == most}
-
-    def at_most_pairs(title: str, labels: dict[str, str]) -> Table:
-        group = [([label], full[name]) for name, label in labels.items() if name in full]
-        return _table(f"{title}, {direction}, {most:,} pairs", ["System"], [group])
-
-    if full.keys() & systems.MAIN:
-        yield at_most_pairs("Systems", systems.MAIN)
-    if full.keys() & systems.ABLATIONS:
-        yield at_most_pairs("Ablations", systems.ABLATION_TABLE)
-
-    # This one also takes whatever the others have no place for.
-    rest = [row for row in rows if row["pairs"] < most or systems.in_low_resource(row["system"])]
-    if any(row["pairs"] < most or row["system"] not in systems.MAIN for row in rest):
-        groups: dict[int, list[tuple[list[str], Row]]] = {}
-        for row in rest:
-            labels = [f"{row['pairs']:,}", systems.label(row["system"])]
-            groups.setdefault(row["pairs"], []).append((labels, row))
-        yield _table(f"Low resource, {direction}", ["Pairs", "System"], list(groups.values()))
+def rouge_row(lines: Lines, main_lines: Lines | None) -> Row:
+    """The numbers of `mixlingual score`, with the main system as its --compare."""
+    means = averages(lines)
+    return {
+        **{name: means[name]["f"] for name in _METRICS},
+        "intervals": means["intervals"],
+        "comparison": comparison(lines, main_lines) if main_lines else None,
+    }
 
 
-def method(rows: list[Row]) -> list[tuple[str, str]]:
-    """For each direction, the size of its test set and the signature of its scores."""
-    found = {f"{row['direction']}, {row['lines']:,} test lines": row["signature"] for row in rows}
-    return list(found.items())
-
-
-def _table(title: str, header: list[str], groups: list[list[tuple[list[str], Row]]]) -> Table:
+def rouge_table(
+    title: str, label_header: list[str], groups: list[list[tuple[list[str], Row]]], main: str
+) -> Table:
+    """Each group is a list of (labels, row). `main` names the system of the rows' comparisons."""
     cells: list[list[list[Cell]]] = []
     for group in groups:
         best = {name: max(row[name] for _, row in group) for name in _METRICS}
-        cells.append([[*labels, *_numbers(row, best)] for labels, row in group])
-    return Table(title, [*header, *_METRICS.values(), "ROUGE-1 vs pre-trained"], cells, len(header))
+        cells.append([[*labels, *_estimates(row, best)] for labels, row in group])
+    header = [*label_header, *_METRICS.values(), f"ROUGE-1 vs {main}"]
+    return Table(title, header, cells, len(label_header))
 
 
-def _numbers(row: Row, best: dict[str, float]) -> Iterator[Cell]:
+def table_note(bold: str, compared_with: str) -> str:
+    return (
+        "F scores with 95% bootstrap intervals over the test lines; they leave out the variation "
+        "between training runs. ROUGE-L is over the whole summary and ROUGE-Lsum is summary-level. "
+        f"Bold is {bold}. A dagger marks a difference from {compared_with} with "
+        f"p < {SIGNIFICANCE_LEVEL} (two-sided paired randomization, not corrected for the number "
+        "of tests)."
+    )
+
+
+def _estimates(row: Row, best: dict[str, float]) -> Iterator[Cell]:
     tests = row["comparison"]
     for name in _METRICS:
         value, low, high = (f"{number:.1f}" for number in (row[name], *row["intervals"][name]))
-        significant = bool(tests) and tests[name]["p_value"] < LEVEL
-        yield Number(value, low, high, significant, value == f"{best[name]:.1f}")
+        significant = bool(tests) and tests[name]["p_value"] < SIGNIFICANCE_LEVEL
+        yield Estimate(value, low, high, significant, value == f"{best[name]:.1f}")
     if tests:
         test = tests["rouge1"]
         value, low, high = (f"{number:+.1f}" for number in (test["difference"], *test["interval"]))
-        yield Number(value, low, high, test["p_value"] < LEVEL)
+        yield Estimate(value, low, high, test["p_value"] < SIGNIFICANCE_LEVEL)
     else:
         yield ""

@@ -12,7 +12,7 @@ def record(tag, **values):
 def read(tmp_path, *parts):
     path = tmp_path / "train.log"
     path.write_bytes(b"".join(p if isinstance(p, bytes) else p.encode() for p in parts))
-    return read_log(path)
+    return read_log(path).objectives
 
 
 def test_totals_are_not_objectives(tmp_path):

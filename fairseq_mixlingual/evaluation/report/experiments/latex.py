@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from fairseq_mixlingual.evaluation.report.tables import NOTE, Cell, Table
+from fairseq_mixlingual.evaluation.report.experiments.tables import NOTE
+from fairseq_mixlingual.evaluation.report.tables import Cell, Table
 
 _ESCAPES = str.maketrans(
     {
@@ -21,15 +22,15 @@ _ESCAPES = str.maketrans(
 _LIGATURE = re.compile(r"([-`'])(?=\1)|[!?](?=`)")
 
 
-def latex(tables: list[Table], method: list[tuple[str, str]]) -> str:
-    signatures = "\n".join(f"% {name}: {signature}" for name, signature in method)
+def latex(tables: list[Table], signatures: dict[str, str]) -> str:
+    comments = "\n".join(f"% {name}: {signature}" for name, signature in signatures.items())
     # The first caption explains them all.
     blocks = ("\n".join(_table(table, "" if i else NOTE)) for i, table in enumerate(tables))
-    return "\n\n".join([signatures, *blocks]) + "\n"
+    return "\n\n".join([comments, *blocks]) + "\n"
 
 
 def _table(table: Table, note: str) -> Iterator[str]:
-    columns = "l" * table.labels + "r" * (len(table.header) - table.labels)
+    columns = "l" * table.label_columns + "r" * (len(table.header) - table.label_columns)
     yield r"\begin{table*}"
     yield r"\centering\footnotesize\setlength{\tabcolsep}{2pt}\renewcommand{\arraystretch}{1.4}"
     yield rf"\begin{{tabular}}{{{columns}}}"

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.evaluation.report import systems
-from fairseq_mixlingual.evaluation.report.logs import Log, read_log
+from fairseq_mixlingual.evaluation.report.experiments import systems
+from fairseq_mixlingual.evaluation.report.logs import Curves, read_log
+from fairseq_mixlingual.evaluation.report.page import printable
 from fairseq_mixlingual.evaluation.scoring import checks
 from fairseq_mixlingual.evaluation.scoring.files import (
     check_paired,
@@ -20,6 +21,8 @@ _DIRECTION = re.compile(f"{_LANGUAGE}-{_LANGUAGE}")
 _PAIRS = re.compile("0|[1-9][0-9]*")
 _CURE = "the folder's name must be ARTICLE-SUMMARY, such as en-zh"
 
+Losses = dict[str, Curves]  # by objective
+
 
 @dataclass
 class System:
@@ -27,7 +30,7 @@ class System:
     pairs: int
     outputs: list[str]
     wrong_script: float | None
-    log: Log
+    losses: Losses
 
 
 @dataclass
@@ -44,12 +47,12 @@ class Direction:
 
 
 @dataclass
-class Run:
+class Experiments:
     directions: list[Direction]
-    pretraining: dict[str, Log]
+    pretraining: dict[str, Losses]
 
 
-def read_run(folder: Path) -> Run:
+def read_experiments(folder: Path) -> Experiments:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder; give the one that the experiments ran in")
     directions = [
@@ -61,13 +64,14 @@ def read_run(folder: Path) -> Run:
         folder.glob("pretraining/*/train.log"),
         key=lambda path: (path.parent.name != systems.FULL, systems.order(path.parent.name)),
     )
-    logs = {_printable(path.parent.name): log for path in paths if (log := read_log(path))}
-    if not directions and not logs:
+    losses = {printable(path.parent.name): read_log(path).objectives for path in paths}
+    pretraining = {name: each for name, each in losses.items() if each}
+    if not directions and not pretraining:
         raise InputError(
             f"{folder} has no outputs such as en-zh/1000/pretrained/test.txt, and no losses in "
             "pretraining/*/train.log; run shell/experiments.sh first"
         )
-    return Run(directions, logs)
+    return Experiments(directions, pretraining)
 
 
 def _finished(direction: Path) -> list[Path]:
@@ -107,14 +111,9 @@ def _read_system(path: Path, target: Path, count: int, lang: str) -> System:
     outputs = read_hypotheses(path, target, count)
     log = path.with_name("train.log")
     return System(
-        name=_printable(path.parent.name),
+        name=printable(path.parent.name),
         pairs=int(path.parts[-3]),
         outputs=outputs,
         wrong_script=checks.wrong_script_share(path, outputs, lang),
-        log=read_log(log) if log.is_file() else {},
+        losses=read_log(log).objectives if log.is_file() else {},
     )
-
-
-def _printable(name: str) -> str:
-    """A folder's name may hold line ends and stray bytes, which no table or SVG can."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in name)

@@ -3,47 +3,18 @@ import os
 import subprocess
 import sys
 from base64 import b64decode
-from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
 from commands import mixlingual
 from markdown_it import MarkdownIt
+from pages import Page
 
 LINES = 12
 ARTICLE = '<script>alert("1")</script> &amp; </table><!--'
 ODD = r"_新<img src=x>|$a^b$ *[c](d)* `e` &lt; \f 5% #{~}--"
 # Against the reference 甲乙丙丁, these have a ROUGE-1 of 100, 75, 50, 25 and 0.
 OUTPUTS = {100: "甲乙丙丁", 75: "甲乙丙戊", 50: "甲乙戊己", 25: "甲戊己庚", 0: "戊己庚辛"}
-
-
-class Page(HTMLParser):
-    """What a browser would see: the tags, the pieces of text, and each heading's table."""
-
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.texts, self.tables = [], [], {}
-        self.rows, self.in_cell = [], False
-        self.feed(html)
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.append((tag, dict(attrs)))
-        if tag == "tr":
-            self.rows.append([])
-        if tag in ("td", "th"):
-            self.rows[-1].append("")
-            self.in_cell = True
-
-    def handle_endtag(self, tag):
-        if tag == "h3":
-            self.rows = self.tables[self.texts[-1]] = []
-        if tag in ("td", "th"):
-            self.in_cell = False
-
-    def handle_data(self, data):
-        self.texts.append(data)
-        if self.in_cell:
-            self.rows[-1][-1] += data
 
 
 def write(path, lines):
@@ -250,11 +221,12 @@ def run_without(module, *args):
     return subprocess.run(command, capture_output=True, text=True)
 
 
-def test_missing_matplotlib_names_the_extra(tmp_path):
-    result = run_without("matplotlib", tmp_path)
-    assert result.returncode == 1
-    (line,) = result.stderr.splitlines()
-    assert "fairseq-mixlingual[report]" in line
+def test_without_matplotlib_there_are_tables_and_the_name_of_the_extra(tmp_path):
+    result = run_without("matplotlib", make_run(tmp_path, {"100/constant": 25}))
+    assert result.returncode == 0, result.stderr
+    assert "fairseq-mixlingual[report]" in result.stderr
+    assert "fairseq-mixlingual[report]" in read(tmp_path / "report/index.html")
+    assert rows_of(tmp_path / "report") and not list(tmp_path.glob("report/*.svg"))
 
 
 def test_report_needs_no_torch(tmp_path):

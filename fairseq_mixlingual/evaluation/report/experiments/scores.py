@@ -1,13 +1,12 @@
 """The rows of results.json: the numbers that `mixlingual score` gives for the same files."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from fairseq_mixlingual.evaluation.report.runs import Direction, System
-from fairseq_mixlingual.evaluation.report.systems import PRETRAINED
-from fairseq_mixlingual.evaluation.scoring.results import Lines, averages, comparison
-from fairseq_mixlingual.evaluation.scoring.rouge import METRICS, Rouge
-
-Row = dict[str, Any]
+from fairseq_mixlingual.evaluation.report.experiments.folder import Direction, System
+from fairseq_mixlingual.evaluation.report.experiments.systems import PRETRAINED
+from fairseq_mixlingual.evaluation.report.tables import Row, rouge_row
+from fairseq_mixlingual.evaluation.scoring.results import Lines
+from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 
 
 class Scored(NamedTuple):
@@ -23,15 +22,12 @@ def score_direction(direction: Direction) -> list[Scored]:
     pretrained = {system.pairs: lines for system, lines in scored if system.name == PRETRAINED}
     results = []
     for system, lines in scored:
-        means = averages(lines)
         other = pretrained.get(system.pairs) if system.name != PRETRAINED else None
         row = {
             "system": system.name,
             "direction": direction.name,
             "pairs": system.pairs,
-            **{name: means[name]["f"] for name in METRICS},
-            "intervals": means["intervals"],
-            "comparison": comparison(lines, other) if other else None,
+            **rouge_row(lines, other),
             "lines": len(lines),
             "empty": sum(not text.strip() for text in system.outputs),
             "wrong_script": system.wrong_script,

@@ -3,22 +3,25 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from fairseq_mixlingual.evaluation.report.tables import NOTE, Cell, Table
+from fairseq_mixlingual.evaluation.report.experiments.tables import NOTE
+from fairseq_mixlingual.evaluation.report.tables import Cell, Table
 
 # Markup and GitHub's maths, then what would start an emoji or a bare link.
 _SPECIAL = re.compile(r"[\\`*_\[\]|~$#]|[:@]|(?<=www)\.")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
-def markdown(tables: list[Table], method: list[tuple[str, str]]) -> str:
-    signatures = "\n".join(f"- {_escape(name)}: `{signature}`" for name, signature in method)
-    return "\n\n".join([*("\n".join(_table(table)) for table in tables), NOTE, signatures]) + "\n"
+def markdown(tables: list[Table], signatures: dict[str, str]) -> str:
+    listed = "\n".join(
+        f"- {_escape(name)}: `{signature}`" for name, signature in signatures.items()
+    )
+    return "\n\n".join([*("\n".join(_table(table)) for table in tables), NOTE, listed]) + "\n"
 
 
 def _table(table: Table) -> Iterator[str]:
     yield f"### {_escape(table.title)}\n"
     yield _row(table.header)
-    yield "|---" * table.labels + "|--:" * (len(table.header) - table.labels) + "|"
+    yield "|---" * table.label_columns + "|--:" * (len(table.header) - table.label_columns) + "|"
     for group in table.groups:
         yield from map(_row, group)
 
