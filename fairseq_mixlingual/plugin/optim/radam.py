@@ -19,6 +19,7 @@ class FusedRAdam(torch.optim.AdamW):
     """`torch.optim.RAdam` with decoupled weight decay, on AdamW's fused kernel.
 
     torch has no fused RAdam, but a rectified step is an Adam step at a lower learning rate.
+    benchmarks/optimizer.py measures the gain.
     """
 
     def __init__(self, params: Iterable[Tensor], **settings: Any) -> None:
