@@ -13,6 +13,7 @@ from fairseq_mixlingual.vocabulary.detokenize import detokenize
 from fairseq_mixlingual.vocabulary.segmenters import Segmenter
 
 CONTINUES = "##"  # marks a piece that does not start a word
+LONGEST_WORD = 100  # characters; BERT reads a longer one as unknown
 
 
 class WordPieces(Segmenter):
@@ -64,7 +65,10 @@ class WordPieces(Segmenter):
         """It is told of no special tokens, so a typed [SEP] is split like any other text."""
         tokenizers = import_extra("tokenizers", "unilm")
         ids = {piece: own for own, piece in enumerate(self.pieces)}
-        tokenizer = tokenizers.Tokenizer(tokenizers.models.WordPiece(ids, unk_token=symbols.UNK))
+        model = tokenizers.models.WordPiece(
+            ids, unk_token=symbols.UNK, max_input_chars_per_word=LONGEST_WORD
+        )
+        tokenizer = tokenizers.Tokenizer(model)
         tokenizer.normalizer = tokenizers.normalizers.BertNormalizer(
             handle_chinese_chars=self.bert.split_chinese,
             strip_accents=self.bert.strip_accents,
