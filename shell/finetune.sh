@@ -3,20 +3,20 @@
 #
 # usage: shell/finetune.sh DATA_BIN PRETRAINED SAVE_DIR SOURCE_LANG TARGET_LANG [fairseq-train flags]
 #
-# PRETRAINED is a checkpoint, or `none` to train from scratch. Repeat its --arch, if that is not
-# mixlingual_base. SAVE_DIR/checkpoint_best.pt has the best ROUGE-1 on the valid split.
+# PRETRAINED is a checkpoint, or `none` to train from scratch. A checkpoint brings its own --arch and
+# sizes; `none` is mixlingual_base. SAVE_DIR/checkpoint_best.pt has the best valid ROUGE-1.
 # A flag that you give replaces the one below. Run it again to go on from where it stopped.
 set -euo pipefail
 source "$(dirname -- "$0")/_common.sh"
 expect_arguments 5 "$@"
 find_plugin
 start=(--finetune-from-model "$2")
-[[ $2 != none ]] || start=()
+[[ $2 != none ]] || start=(--arch mixlingual_base)
 
 # The paper gives no batch size, decay or length of training. Those are ours.
-exec fairseq-train "$1" ${start[@]+"${start[@]}"} --save-dir "$3" --user-dir "$(mixlingual user-dir)" \
+exec fairseq-train "$1" "${start[@]}" --save-dir "$3" --user-dir "$(mixlingual user-dir)" \
     --task mixlingual --objectives cls -s "$4" -t "$5" \
-    --arch mixlingual_base --dropout 0.1 --criterion mixlingual_loss \
+    --dropout 0.1 --criterion mixlingual_loss \
     --optimizer radam --adam-betas 0.9,0.999 \
     --lr 1e-3 --lr-scheduler tri_stage --init-lr-scale 0.1 --warmup-steps 16000 \
     --decay-steps 84000 --final-lr-scale 0.01 --max-update 100000 \

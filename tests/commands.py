@@ -101,8 +101,4 @@ def _child(entry_point, argv, streams, cwd, environment):
     sys.argv = argv
     logging.root.handlers.clear()  # any from the imports would write to the old streams
     module, function = entry_point.split(":")
-    try:
-        sys.exit(getattr(importlib.import_module(module), function)())
-    except Exception:
-        sys.excepthook(*sys.exc_info())  # as the interpreter would
-        sys.exit(1)
+    sys.exit(getattr(importlib.import_module(module), function)())

@@ -1,1 +1,5 @@
-"""Repairs of fairseq, one a module. Each gives its reason, and has a test that fails without it."""
+"""Repairs of fairseq. Each gives its reason, and has a test that fails without it.
+
+A function of fairseq has at most one patch. Where several repairs meet in one function, the patch
+calls them in order: see `entry_points` and `training_start`.
+"""

@@ -9,19 +9,15 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from fairseq import options
 from fairseq.trainer import Trainer
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.plugin.patches.wrapping import wrap
 
 
-def _parse(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    parsed = original(*args, **kwargs)
-    flags = parsed if isinstance(parsed, Namespace) else parsed[0]
+def undo_tpu(flags: Namespace) -> None:
     if getattr(flags, "bf16", False) and not importlib.util.find_spec("torch_xla"):
         flags.tpu = False
-    return parsed
 
 
 def _start(
@@ -33,5 +29,4 @@ def _start(
 
 
 def install() -> None:
-    wrap(options, "parse_args_and_arch", _parse)
     wrap(Trainer, "__init__", _start)

@@ -1,10 +1,10 @@
 """fairseq-interactive splits a line at a lone CR, which shifts every later id, and keeps a BOM."""
 
-import sys
 from collections.abc import Iterator
 from itertools import islice
 
 from fairseq_mixlingual.files.lines import read_lines
+from fairseq_mixlingual.plugin.patches.wrapping import running_command
 
 
 def _buffered_read(path: str, buffer_size: int) -> Iterator[list[str]]:
@@ -14,6 +14,5 @@ def _buffered_read(path: str, buffer_size: int) -> Iterator[list[str]]:
 
 
 def install() -> None:
-    # Importing the command would reconfigure logging, so it is repaired only where it is running.
-    if command := sys.modules.get("fairseq_cli.interactive"):
+    if command := running_command("interactive"):
         command.buffered_read = _buffered_read  # type: ignore[attr-defined]

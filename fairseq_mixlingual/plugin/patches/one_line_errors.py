@@ -1,25 +1,29 @@
 """fairseq's commands end a user's mistake with a traceback. This prints the message alone."""
 
 import sys
-from collections.abc import Callable
-from types import TracebackType
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+from torch.multiprocessing import ProcessRaisedException
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.plugin.patches.wrapping import wrap
 
 
-def _report(
-    original: Callable[..., None],
-    kind: type[BaseException],
-    error: BaseException,
-    traceback: TracebackType | None,
-) -> None:
-    if isinstance(error, InputError):
-        sys.stdout.flush()
-        print(f"error: {error}", file=sys.stderr)
-    else:
-        original(kind, error, traceback)
+@contextmanager
+def one_line_errors() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        _exit(str(error))
+    except ProcessRaisedException as error:  # on several GPUs, a rank's traceback comes as text
+        kind, _, message = str(error).strip().rpartition("\n")[2].partition(": ")
+        if kind != f"{InputError.__module__}.{InputError.__name__}":
+            raise
+        _exit(message)
 
 
-def install() -> None:
-    wrap(sys, "excepthook", _report)
+def _exit(message: str) -> NoReturn:
+    sys.stdout.flush()
+    print(f"error: {message}", file=sys.stderr)
+    raise SystemExit(1)

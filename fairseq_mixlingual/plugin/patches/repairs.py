@@ -1,35 +1,29 @@
 """Applies the repairs to the running fairseq. Nothing on disk is edited."""
 
 from fairseq_mixlingual.plugin.patches import (
-    finished_run,
+    entry_points,
     generation_shards,
     half_precision,
     interactive_input,
     old_warnings,
-    one_line_errors,
-    resumed_ranks,
     saved_models,
     sigterm,
     spare_batches,
-    starting_checkpoint,
     text_scoring,
-    torchrun,
+    training_start,
     whole_checkpoints,
 )
 
 
 def install() -> None:
-    finished_run.install()
+    entry_points.install()
     generation_shards.install()
     half_precision.install()
     interactive_input.install()
     old_warnings.install()
-    one_line_errors.install()
-    resumed_ranks.install()
     saved_models.install()
     sigterm.install()
     spare_batches.install()
-    starting_checkpoint.install()
     text_scoring.install()
-    torchrun.install()
+    training_start.install()
     whole_checkpoints.install()

@@ -6,7 +6,6 @@ The status is that of a process that the signal ended, so that a pipeline stops 
 import logging
 import os
 import signal
-import sys
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -16,21 +15,19 @@ from fairseq import checkpoint_utils
 from fairseq.distributed import utils
 from fairseq.trainer import Trainer
 
-from fairseq_mixlingual.plugin.patches.wrapping import wrap
+from fairseq_mixlingual.plugin.patches.wrapping import running_command, wrap
 
 logger = logging.getLogger(__name__)
 
 _asked = threading.Event()
 
 
-def _listen(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    """Until the checkpoint is loaded there is nothing to lose, so the signal keeps its meaning."""
-    loaded = original(*args, **kwargs)
-    if threading.current_thread() is threading.main_thread():
+def listen() -> None:
+    """Only fairseq-train acts on the signal, so a program with a loop of its own is left alone."""
+    if running_command("train") and threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, lambda *_: _asked.set())
         if hasattr(signal, "sigwaitinfo"):
             os.register_at_fork(after_in_child=_shield_worker)
-    return loaded
 
 
 def _shield_worker() -> None:
@@ -69,9 +66,5 @@ def _on_any_rank(fact: bool, trainer: Trainer) -> bool:
 
 
 def install() -> None:
-    # Importing the command would reconfigure logging, so it is repaired only where it is running.
-    for command in map(sys.modules.get, ("fairseq_cli.train", "__main__")):
-        if hasattr(command, "validate_and_save"):
-            wrap(command, "validate_and_save", _after_update)
-            wrap(checkpoint_utils, "load_checkpoint", _listen)
-            return
+    if command := running_command("train"):
+        wrap(command, "validate_and_save", _after_update)

@@ -1,18 +1,14 @@
 """Under torchrun, fairseq-fixed lets each process train alone, and both releases assume GPUs."""
 
 import os
-from collections.abc import Callable
 from typing import Any
 
 import torch
-from fairseq.distributed import utils
-
-from fairseq_mixlingual.plugin.patches.wrapping import wrap
 
 LAUNCHER = ("MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE", "RANK", "LOCAL_RANK")
 
 
-def _call_main(original: Callable[..., Any], cfg: Any, *args: Any, **kwargs: Any) -> Any:
+def join_ranks(cfg: Any) -> None:
     ranks = cfg.distributed_training
     launched = all(name in os.environ for name in LAUNCHER) and int(os.environ["WORLD_SIZE"]) > 1
     if launched and ranks.distributed_init_method is None:
@@ -23,8 +19,3 @@ def _call_main(original: Callable[..., Any], cfg: Any, *args: Any, **kwargs: Any
         ranks.distributed_no_spawn = True
         if cfg.common.cpu or not torch.cuda.is_available():
             ranks.distributed_backend, ranks.ddp_backend = "gloo", "legacy_ddp"
-    return original(cfg, *args, **kwargs)
-
-
-def install() -> None:
-    wrap(utils, "call_main", _call_main)
