@@ -16,7 +16,7 @@ from fairseq_mixlingual import __version__
 from fairseq_mixlingual.errors import InputError
 
 
-def _parser() -> argparse.ArgumentParser:
+def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="mixlingual", description="Cross-lingual summarization with fairseq."
     )
@@ -40,7 +40,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _parser().parse_args(argv)
+    args = build_parser().parse_args(argv)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("fairseq_mixlingual").setLevel(logging.INFO)
     try:
