@@ -5,7 +5,8 @@
 #
 # PRETRAINED is a checkpoint, or `none` to train from scratch. A checkpoint brings its own --arch and
 # sizes; `none` is mixlingual_base. SAVE_DIR/checkpoint_best.pt has the best valid ROUGE-1.
-# A flag that you give replaces the one below. Run it again to go on from where it stopped.
+# A flag that you give replaces the one below, and no other: with a smaller --max-update, also give
+# --warmup-steps and --decay-steps. Run it again to go on from where it stopped.
 set -euo pipefail
 source "$(dirname -- "$0")/_common.sh"
 expect_arguments 5 "$@"

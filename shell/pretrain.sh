@@ -3,7 +3,8 @@
 #
 # usage: shell/pretrain.sh DATA_BIN SAVE_DIR [fairseq-train flags]
 #
-# A flag that you give replaces the one below. Run it again to go on from where it stopped.
+# A flag that you give replaces the one below, and no other: with a smaller --max-update, also give
+# --warmup-steps and --decay-steps. Run it again to go on from where it stopped.
 set -euo pipefail
 source "$(dirname -- "$0")/_common.sh"
 expect_arguments 2 "$@"

@@ -4,7 +4,8 @@
 # usage: shell/unilm_finetune.sh cnndm|gigaword DATA_BIN START SAVE_DIR [fairseq-train flags]
 #
 # START is a UniLM checkpoint (a .pt file), a BERT (a Hugging Face name or a folder), or `none`.
-# A flag that you give replaces the one below. Run it again to go on from where it stopped.
+# A flag that you give replaces the one below, and no other: with a small --max-update, also give
+# --warmup-updates and --total-num-update. Run it again to go on from where it stopped.
 set -euo pipefail
 source "$(dirname -- "$0")/_common.sh"
 expect_arguments 4 "$@"
