@@ -104,6 +104,7 @@ def test_a_wrong_setting_is_named_before_anything_is_written(tmp_path, variable)
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("forked_commands")
 def test_the_experiments_run_at_toy_size_and_are_not_redone(data_bin, tmp_path):
     out = tmp_path / "toy run"
     command = [SHELL / "experiments.sh", data_bin, out]

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import shlex
 import shutil
 import string
 import sys
@@ -12,7 +13,9 @@ import yaml
 from commands import mixlingual
 from scripts import ROOT, run
 
-pytestmark = pytest.mark.slow
+from fairseq_mixlingual.models.transformers_library import import_transformers
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("forked_commands")]
 
 SHELL = ROOT / "shell"
 BRIEFLY = ["--max-update", 2, "--batch-size", 8, "--num-workers", 0, "--tensorboard-logdir="]
@@ -42,13 +45,13 @@ def assert_both_directions_are_finetuned(folder):
         assert "'source_lang': '{}', 'target_lang': '{}'".format(*direction.split("-")) in log
 
 
-def test_quickstart(corpus, tmp_path):
+def test_quickstart(corpus, forked_commands, tmp_path):
     """From a copy of shell/ that installs nothing, since tests must not change the environment."""
     shell = shutil.copytree(SHELL, tmp_path / "checkout/shell")
     (shell / "install.sh").write_text("#!/bin/sh\n")
     out = tmp_path / "my run"
     text = shutil.copytree(corpus, out / "text")
-    printed = run(shell / "quickstart.sh", *BRIEFLY, RUN=out, VENV=sys.prefix).stdout
+    printed = run(shell / "quickstart.sh", *BRIEFLY, RUN=out, VENV=forked_commands.parent).stdout
 
     assert_both_directions_are_finetuned(out)
     assert_prints_scores_of(
@@ -57,8 +60,8 @@ def test_quickstart(corpus, tmp_path):
         (text / "synthetic.zh-en.test.target", out / "zh-en/test.txt", "en"),
     )
     assert f"reference  {lines_of(text / 'synthetic.en-zh.test.target')[0]}\n" in printed
-    suggestion = printed.splitlines()[-1]
-    assert run("bash", "-c", suggestion).stdout.count("\n") == 1
+    *_, command, checkpoint = shlex.split(printed.splitlines()[-1])
+    assert mixlingual(command, checkpoint, stdin="Sales grew.").out.count("\n") == 1
 
 
 def write_papers(folder, count):
@@ -86,7 +89,7 @@ def run_arxiv(out):
 
 
 @pytest.fixture(scope="module")
-def arxiv(once):
+def arxiv(once, forked_commands):
     return once("arxiv run", run_arxiv)
 
 
@@ -127,8 +130,7 @@ def test_arxiv_base(arxiv_copy):
 
 
 def write_bert(folder):
-    import transformers
-
+    transformers = import_transformers()
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ".", *string.ascii_lowercase]
     tokens += [f"##{letter}" for letter in string.ascii_lowercase]
     sizes = {"hidden_size": 64, "intermediate_size": 128, "num_attention_heads": 4}
@@ -138,12 +140,14 @@ def write_bert(folder):
     (folder / "tokenizer_config.json").write_text('{"do_lower_case": true}')
 
 
-def test_unilm_arxiv_and_unilm_finetune(arxiv_copy):
+def test_unilm_arxiv_and_unilm_finetune(arxiv_copy, monkeypatch):
     """A folder with the name of the script's BERT stands where it looks first."""
     out = arxiv_copy / "unilm"
     write_bert(out / "google-bert/bert-base-uncased")
+    monkeypatch.chdir(out)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     command = [SHELL / "unilm_arxiv.sh", arxiv_copy, *BRIEFLY, "--arch", "unilm_tiny"]
-    printed = run(*command, cwd=out, SCRATCH_UPDATES=2, HF_HUB_OFFLINE=1).stdout
+    printed = run(*command, SCRATCH_UPDATES=2).stdout
 
     test = arxiv_copy / "text/papers.en-en.test"
     systems = ("bert", "scratch", "lead", "constant")
