@@ -19,6 +19,7 @@ from fairseq_mixlingual.evaluation.report.training import read_logs, training_of
 from fairseq_mixlingual.evaluation.scoring.results import Lines
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 from fairseq_mixlingual.files.atomic import atomic_write
+from fairseq_mixlingual.text.languages import english_name
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +63,7 @@ def write_report(
 
 def write_training_report(path: str | Path, logs: Sequence[str | Path]) -> None:
     """The same page, for a run that has no outputs."""
-    _write(path, {"systems": []}, logs)
+    _write(path, {"heading": "Training report", "systems": []}, logs)
 
 
 def _write(path: str | Path, comparison: dict[str, Any], log_paths: Sequence[str | Path]) -> None:
@@ -100,6 +101,7 @@ def _comparison(
     ranked = sorted(range(len(references)), key=lambda index: main.lines[index]["rouge1"].f)
     worst_count = min(CASES, (len(ranked) + 1) // 2)
     return {
+        "heading": _heading(source_lang, target_lang),
         "articles": articles,
         "references": references,
         "source_lang": source_lang,
@@ -114,6 +116,11 @@ def _comparison(
         "knows_source_language": bool(check.log_odds),
         "cases": {"Worst": ranked[:worst_count], "Best": ranked[worst_count:][::-1][:CASES]},
     }
+
+
+def _heading(source_lang: str | None, target_lang: str) -> str:
+    source, target = english_name(source_lang or target_lang), english_name(target_lang)
+    return f"Summaries in {target}" if source == target else f"Summaries from {source} to {target}"
 
 
 def _verdicts(others: list[System]) -> dict[str, list[str]]:
