@@ -6,15 +6,16 @@ from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
 VERSION = re.findall(r'__version__ = "(.+)"', (HERE / "fairseq_mixlingual/__init__.py").read_text())
+# .ci/wheel runs the newest releases that these ranges admit.
 EXTRAS = {
     "chinese": ["opencc>=1.1"],
     "export": ["ctranslate2>=4.9.4,<5"],
-    "parquet": ["pyarrow>=14"],
+    "parquet": ["pyarrow>=16"],
     "pretrained": [
         *("huggingface_hub>=1.31,<3", "peft>=0.21,<1", "protobuf", "safetensors>=0.8,<1"),
         *("tokenizers>=0.23,<1", "transformers>=5.20,<6"),
     ],
-    "report": ["matplotlib>=3.7"],
+    "report": ["matplotlib>=3.8.4"],
     "unilm": ["huggingface_hub>=0.26,<3", "safetensors<1", "tokenizers>=0.20,<2"],
 }
 TEST_TOOLS = [
@@ -31,8 +32,8 @@ setup(
     long_description_content_type="text/markdown",
     license="MIT",
     packages=find_packages(include=["fairseq_mixlingual*"]),
-    package_data={"fairseq_mixlingual": ["py.typed"], "": ["*.html"]},
-    python_requires=">=3.10",
+    package_data={"fairseq_mixlingual": ["py.typed", "**/*.html"]},
+    python_requires=">=3.10,<3.13",
     install_requires=[
         # The official release cannot be imported on Python 3.11; the fork cannot run before it.
         'fairseq==0.12.2; python_version < "3.11"',

@@ -33,8 +33,15 @@ case $(version "$venv/bin/python") in
 3.10) pip 'pip<24.1' ;; # later ones refuse the metadata of fairseq's omegaconf
 3.11) # An isolated build would download a second torch.
     pip torch numpy cython setuptools wheel
-    CFLAGS="${CFLAGS:--O2} -g0" CXXFLAGS="${CXXFLAGS:--O2} -g0" pip --no-build-isolation fairseq-fixed
+    # The extensions that the plugin uses set their own -O3. The others need only compile quickly.
+    CFLAGS="${CFLAGS:--O0} -g0" CXXFLAGS="${CXXFLAGS:--O0} -g0" pip --no-build-isolation fairseq-fixed
     ;;
 esac
 pip --editable "$ROOT${extras:+[$extras]}"
+
+# fairseq asks for torchaudio, but needs it only for speech. One that was built for another torch
+# cannot load, and then keeps transformers from loading any model.
+if ! "$venv/bin/python" -c 'import torchaudio' 2>/dev/null; then
+    "$venv/bin/python" -m pip uninstall --quiet --yes torchaudio
+fi
 echo "$wanted" >>"$venv/installed.txt"
