@@ -24,16 +24,16 @@ from fairseq.sequence_generator import SequenceGenerator
 from torch import Tensor
 
 from fairseq_mixlingual.checkpoints.bert_vocabulary import read_bert_vocabulary
-from fairseq_mixlingual.checkpoints.ctranslate2_export import export
+from fairseq_mixlingual.checkpoints.ctranslate2_export import export_transformer
 from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.generation.ctranslate2_engine import ExportedEngine
 from fairseq_mixlingual.generation.generator import Generator
 from fairseq_mixlingual.generation.linear import fixed_linear
 from fairseq_mixlingual.generation.settings import SearchSettings
-from fairseq_mixlingual.models.shape import ARCHITECTURES, Shape
+from fairseq_mixlingual.models.shape import ARCHITECTURES, TransformerShape
 from fairseq_mixlingual.models.transformer import Transformer
-from fairseq_mixlingual.objectives.routes import Route
 from fairseq_mixlingual.plugin.datasets.dictionary import TextDictionary
+from fairseq_mixlingual.vocabulary.framing import Route
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 from fairseq_mixlingual.vocabulary.wordpieces import WordPieces
 
@@ -84,10 +84,10 @@ def our_searches(
     searches: dict[str, Search] = {}
     outputs = {"": None, "_shortlist": task.shortlist(ROUTE.target)}
     for suffix, ids in outputs.items():
-        generator = Generator([model], task.vocabulary, "cls", ROUTE.target, settings, ids)
+        generator = Generator([model], task.vocabulary, ROUTE, settings, ids)
         searches[f"float32{suffix}"] = partial(with_torch, generator)
     for name, precision in (("ctranslate2_float32", "float32"), ("int8", "int8")):
-        export(model, task, folder / name, precision)
+        export_transformer(model, task, folder / name, precision)
         engine = ExportedEngine(folder / name, device)
         for suffix in outputs if precision == "int8" else [""]:
             search = engine.searcher(ROUTE, settings, outputs[suffix])
@@ -95,7 +95,7 @@ def our_searches(
     return searches
 
 
-def operations(shape: Shape, args: argparse.Namespace) -> float:
+def operations(shape: TransformerShape, args: argparse.Namespace) -> float:
     """The multiplications and additions that no cached float32 search can do without."""
     width, length = shape.encoder_embed_dim, args.length
     feed_forward = 2 * width * shape.encoder_ffn_embed_dim

@@ -17,14 +17,16 @@ from tqdm import tqdm
 
 from fairseq_mixlingual import Summarizer
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
-from fairseq_mixlingual.checkpoints.ctranslate2_export import export
+from fairseq_mixlingual.checkpoints.ctranslate2_export import export_transformer
 from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.evaluation.scoring.files import read_references
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 from fairseq_mixlingual.evaluation.scoring.statistics import paired_test
 from fairseq_mixlingual.files.lines import read_lines
+from fairseq_mixlingual.generation.families import load_network
 from fairseq_mixlingual.models.transformer import Transformer
-from fairseq_mixlingual.objectives.routes import Route, choose_route
+from fairseq_mixlingual.objectives.routes import choose_route
+from fairseq_mixlingual.vocabulary.framing import Route
 from fairseq_mixlingual.vocabulary.segmenters import WORD_START
 
 
@@ -69,14 +71,14 @@ def measure(args: argparse.Namespace, folder: Path) -> dict[str, Any]:
         raise SystemExit(f"error: {args.sources} and {args.references} must pair line by line")
     sources, references = sources[: args.lines], references[: args.lines]
     checkpoint = Checkpoint(args.checkpoint)
-    model, task = checkpoint.model(), checkpoint.task
+    model, task = load_network(checkpoint), checkpoint.task
     if not isinstance(model, Transformer):
         raise SystemExit(f"error: {args.checkpoint} is a UniLM; name a mixed-lingual checkpoint")
     route = choose_route(task.routes, task.vocabulary, None, None, args.target_lang, "-t")
     paths = {"float32": args.checkpoint}
     for name, precision in (("ctranslate2_float32", "float32"), ("int8", "int8")):
         paths[name] = folder / name
-        export(model, task, paths[name], precision)
+        export_transformer(model, task, paths[name], precision)
 
     search = {name: getattr(args, name) for name in ("beam", "max_len", "no_repeat_ngram_size")}
     outputs = {

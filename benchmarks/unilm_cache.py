@@ -4,19 +4,23 @@ import argparse
 import json
 import time
 from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from fairseq_mixlingual.generation.search import Decoder, Symbols, beam_search
+from fairseq_mixlingual.generation.search import Decoder, Job, beam_search
 from fairseq_mixlingual.generation.settings import SearchSettings
-from fairseq_mixlingual.generation.unilm_decoder import ClozeDecoder
+from fairseq_mixlingual.generation.steps import Symbols
+from fairseq_mixlingual.generation.unilm_decoder import UniLMDecoder
 from fairseq_mixlingual.models.shape import UniLMShape
 from fairseq_mixlingual.models.unilm import UniLM
 from fairseq_mixlingual.objectives.unilm import Mode
+from fairseq_mixlingual.vocabulary.framing import Frame, Route
 
-PAD, EOS, MASK, TAG, SYMBOLS = 1, 2, 4, 5, 29_000
+BOS, PAD, EOS, MASK, TAG, SYMBOLS = 0, 1, 2, 4, 5, 29_000
 SOURCE, OUTPUT, BEAM = 192, 32, 5
 
 
@@ -53,13 +57,14 @@ def main() -> None:
     with torch.device(args.device):
         model = UniLM(UniLMShape(args.layers, 768, 3072, 12, 512), SYMBOLS, PAD).eval()
         prompts = torch.randint(10, SYMBOLS, (args.sources, SOURCE))
-        symbols = Symbols(EOS, torch.arange(SYMBOLS), torch.tensor([PAD]), torch.arange(0))
+        symbols = Symbols(EOS, torch.arange(SYMBOLS), torch.tensor([PAD]), *[torch.arange(0)] * 2)
+        prompts[:, 0] = BOS
         limits = torch.full((args.sources,), OUTPUT)
     settings = SearchSettings(BEAM, min_len=OUTPUT, max_len=OUTPUT, no_repeat_ngram_size=3)
+    controls: Any = SimpleNamespace(bos=BOS, pad=PAD, eos=EOS, mask=MASK)  # of a vocabulary
+    job = Job(controls, Route("ms", "en", "en"), Frame([], [], [TAG]), slice(None), BEAM, OUTPUT)
     decoders: dict[str, Callable[[], Decoder]] = {
-        "cached": lambda: ClozeDecoder(
-            model, prompts, Mode.SEQ2SEQ, TAG, MASK, slice(None), BEAM, OUTPUT
-        ),
+        "cached": lambda: UniLMDecoder(model, prompts[:, 1:], job),
         "recomputed": lambda: Recomputing(model, prompts),
     }
 

@@ -8,13 +8,14 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.generation.batching import encode_texts, map_in_batches
 from fairseq_mixlingual.generation.torch_engine import TorchEngine
 from fairseq_mixlingual.models.padding import pad_rows
 from fairseq_mixlingual.models.unilm import UniLM
-from fairseq_mixlingual.objectives.routes import Route
 from fairseq_mixlingual.objectives.unilm import Mode
+from fairseq_mixlingual.vocabulary.framing import Route
 from fairseq_mixlingual.vocabulary.vocabulary import Tokens
 
 logger = logging.getLogger(__name__)
@@ -28,7 +29,7 @@ class LanguageModel:
 
     @classmethod
     def load(cls, path: str | Path, device: str | None = None) -> "LanguageModel":
-        engine = TorchEngine(path, device and str(device))
+        engine = TorchEngine(Checkpoint(path), device and str(device))
         if not isinstance(engine.model, UniLM):
             raise InputError(f"{path} is not a UniLM; name a checkpoint of `--task unilm`")
         return cls(engine, engine.model)
@@ -52,6 +53,7 @@ class LanguageModel:
         batch_size: int = 32,
     ) -> list[str]:
         """For each text, the likeliest words to follow it under the left-to-right mask."""
+        lang = self._vocabulary.resolve_language(lang)
         engine, route = self._engine, Route("l2r", lang, lang)
         sources = encode_texts(texts, self._vocabulary, lang, room=2**31)  # its end matters most
         if route not in engine.task.routes:

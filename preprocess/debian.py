@@ -7,16 +7,18 @@ other's text, so a family stays in one split.
 
 import hashlib
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from _common import argument_parser, corpus_folder, run
+from _common import CorpusFolder, argument_parser, corpus_folder, run
 from _families import families
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.lines import read_lines
 from fairseq_mixlingual.files.records import read_records
 from fairseq_mixlingual.preparation.keys import fold
+from fairseq_mixlingual.text.sentences import split_sentences
 
 SPLITS = ["test"] * 2 + ["valid"] + ["train"] * 17
 LARGEST_HELD_OUT = 5  # a larger family would sway the score
@@ -26,6 +28,7 @@ class Package(NamedTuple):
     long_en: str
     synopsis_en: str
     synopsis_de: str
+    long_de: str = ""
 
 
 def read_translation(path: Path, lang: str) -> dict[str, list[str]]:
@@ -49,15 +52,19 @@ def read_translation(path: Path, lang: str) -> dict[str, list[str]]:
     return descriptions
 
 
-def read_packages(paths: list[Path]) -> Iterator[Package]:
+def read_packages(paths: list[Path], auxiliary: bool) -> Iterator[Package]:
     if len(paths) == 1:
-        for record in read_records(paths[0], format="jsonl", fields=Package._fields):
+        for record in read_records(
+            paths[0], format="jsonl", fields=Package._fields[: 3 + auxiliary]
+        ):
             yield Package(*record)
         return
     english, german = read_translation(paths[0], "en"), read_translation(paths[1], "de")
     for checksum, (synopsis, *long) in english.items():
         if checksum in german:
-            yield Package(" ".join(long), synopsis, german[checksum][0])
+            yield Package(
+                " ".join(long), synopsis, german[checksum][0], " ".join(german[checksum][1:])
+            )
 
 
 def split_of(family: list[Package]) -> str:
@@ -67,26 +74,55 @@ def split_of(family: list[Package]) -> str:
     return SPLITS[int(digest, 16) % len(SPLITS)]
 
 
+def add_auxiliary(folder: CorpusFolder, packages: list[Package]) -> None:
+    """Summaries and sentences in each language, and translated sentences, but no synopsis pairs."""
+    english = [(each.long_en, each.synopsis_en) for each in packages]
+    german = [(each.long_de, each.synopsis_de) for each in packages]
+    sentences = {}
+    for lang, pairs in (("en", english), ("de", german)):
+        name = f"descriptions.{lang}"
+        train = folder.write_pairs(name, (pair for pair in pairs if pair[0].strip()))
+        folder.add(name="descriptions", kind="summaries", langs=[lang, lang], train=train)
+        sentences[lang] = [split_sentences(" ".join(long.split()), lang) for long, _ in pairs]
+        distinct = dict.fromkeys(chain.from_iterable(sentences[lang]))
+        (train_file,) = folder.write([name], zip(distinct, strict=True))
+        folder.add(name="descriptions", kind="monolingual", lang=lang, train=train_file)
+    texts = zip(sentences["en"], sentences["de"], strict=True)
+    aligned = (zip(en, de, strict=True) for en, de in texts if len(en) == len(de))
+    train = folder.write_pairs("descriptions.en-de", dict.fromkeys(chain.from_iterable(aligned)))
+    folder.add(name="descriptions", kind="parallel", langs=["en", "de"], train=train)
+
+
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument(
         "raw", type=Path, nargs="+", help="the two Translation files, or one .jsonl"
     )
     parser.add_argument("out", type=Path, help="the folder to write")
+    parser.add_argument(
+        "--auxiliary",
+        action="store_true",
+        help="also write text for the other objectives, from the training packages; "
+        "JSON Lines then needs long_de too",
+    )
     args = parser.parse_args()
     if len(args.raw) > 2:
         parser.error("give one or two files, and then the folder to write")
 
-    packages = [
-        each for each in dict.fromkeys(read_packages(args.raw)) if all(map(str.strip, each))
-    ]
-    rows: dict[str, list[tuple[str, str]]] = {"train": [], "valid": [], "test": []}
-    for members in families([(package.long_en, package[1:]) for package in packages]):
-        family = [packages[index] for index in members]
-        rows[split_of(family)] += [(package.long_en, package.synopsis_de) for package in family]
+    distinct = {each[:3]: each for each in read_packages(args.raw, args.auxiliary)}
+    packages = [each for texts, each in distinct.items() if all(map(str.strip, texts))]
+    members: dict[str, list[Package]] = {"train": [], "valid": [], "test": []}
+    for indices in families([(package.long_en, package[1:3]) for package in packages]):
+        family = [packages[index] for index in indices]
+        members[split_of(family)] += family
     with corpus_folder(args.out) as folder:
-        splits = {split: folder.write_pairs(split, pairs) for split, pairs in rows.items()}
+        splits = {
+            split: folder.write_pairs(split, [(each.long_en, each.synopsis_de) for each in own])
+            for split, own in members.items()
+        }
         folder.add(name="debian", kind="summaries", langs=["en", "de"], **splits)
+        if args.auxiliary:
+            add_auxiliary(folder, members["train"])
 
 
 if __name__ == "__main__":

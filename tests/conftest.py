@@ -74,6 +74,22 @@ def finetuned(once, data_bin, pretrained):
 
 
 @pytest.fixture(scope="session")
+def public(once, corpus):
+    """`public(family)` is the folder of a tiny public model whose tokenizer knows the corpus."""
+
+    def make(family, out):
+        from public_models import save_model
+
+        paths = sorted(corpus.glob("synthetic.en-zh.train.*")) + sorted(
+            corpus.glob("synthetic.zh-en.train.*")
+        )
+        lines = [line for path in paths for line in path.read_text().splitlines()[:300]]
+        save_model(family, out, lines)
+
+    return lambda family: once(f"public-{family}", lambda out: make(family, out))
+
+
+@pytest.fixture(scope="session")
 def unilm(once, data_bin):
     """A checkpoint of unilm_tiny, trained from scratch to summarize English in Chinese."""
     flags = ["--objectives", "cls", "-s", "en", "-t", "zh", "--max-update", 1500, "--lr", 3e-3]

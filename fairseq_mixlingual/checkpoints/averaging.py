@@ -15,8 +15,11 @@ logger = logging.getLogger(__name__)
 
 
 def average(checkpoints: Sequence[Checkpoint]) -> dict[str, Any]:
-    """The state of the one that was trained longest, with the mean weights and no optimizer."""
-    latest = max(checkpoints, key=_updates)
+    """The state of the one that was trained longest, with the mean weights and no optimizer.
+
+    LoRA's adapters are merged first, since the mean of products is no product of means.
+    """
+    latest = max(checkpoints, key=lambda each: each.updates)
     for number, checkpoint in enumerate(checkpoints):
         _check_alike(checkpoint, latest)
         for earlier in checkpoints[:number]:
@@ -24,23 +27,19 @@ def average(checkpoints: Sequence[Checkpoint]) -> dict[str, Any]:
                 logger.warning(f"{checkpoint.path} equals {earlier.path}, so it counts twice")
 
     means: dict[int, Tensor] = {}  # by address, so that tied weights are stored once
-    for name, weight in latest.state["model"].items():
-        total = torch.zeros_like(weight, dtype=torch.float64)
-        for checkpoint in checkpoints:
-            total += checkpoint.state["model"][name]
-        means[weight.data_ptr()] = (total / len(checkpoints)).to(weight.dtype)
-    state = {key: value for key, value in latest.state.items() if key != "last_optimizer_state"}
-    state["model"] = {name: means[weight.data_ptr()] for name, weight in state["model"].items()}
-    return state
-
-
-def _updates(checkpoint: Checkpoint) -> int:
-    return checkpoint.state["optimizer_history"][-1]["num_updates"]
+    for name, weight in latest.weights.items():
+        if weight.data_ptr() not in means:
+            total = torch.zeros_like(weight, dtype=torch.float64)
+            for checkpoint in checkpoints:
+                total += checkpoint.weights[name]
+            means[weight.data_ptr()] = (total / len(checkpoints)).to(weight.dtype)
+    weights = {name: means[weight.data_ptr()] for name, weight in latest.weights.items()}
+    return {**latest.without_training_state(), "model": weights}
 
 
 def _same_weights(first: Checkpoint, second: Checkpoint) -> bool:
-    others = second.state["model"]
-    return all(weight.equal(others[name]) for name, weight in first.state["model"].items())
+    others = second.weights
+    return all(weight.equal(others[name]) for name, weight in first.weights.items())
 
 
 def _check_alike(one: Checkpoint, other: Checkpoint) -> None:
@@ -58,6 +57,7 @@ def _traits(checkpoint: Checkpoint) -> dict[str, object]:
     return {
         "--task": checkpoint.arch.partition("_")[0],
         "vocabulary": task.vocabulary.hash,
+        "the origin": task.origin.get("name"),
         **{f"--{name.replace('_', '-')}": value for name, value in sizes.items()},
         "the objectives": ", ".join(sorted(map(str, task.routes))),
     }

@@ -1,36 +1,54 @@
 """Reading a checkpoint without fairseq. One file is a whole model: it carries its vocabulary."""
 
+import copy
 import pickle
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from fairseq_mixlingual.checkpoints.saving import save_state
 from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.models.growth import grow_embedding
-from fairseq_mixlingual.models.shape import Shape, UniLMShape
-from fairseq_mixlingual.models.transformer import Transformer
-from fairseq_mixlingual.models.unilm import UniLM
+from fairseq_mixlingual.models.lora import merge_lora
+from fairseq_mixlingual.models.shape import shape_of
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
 
 class Checkpoint:
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | Path, state: dict[str, Any] | None = None) -> None:
+        """With a `state`, such as that of a public model, `path` is only its name."""
         self.path = Path(path)
-        self.state = read_state(self.path)
+        self.state = read_state(self.path) if state is None else state
         self.task = TaskState.from_dict(self.state.get("task_state"), path)
         self.arch: str = self.state["cfg"]["model"]["_name"]
-        kind = UniLMShape if self.arch.startswith("unilm") else Shape
-        self.shape = kind.from_config(self.state["cfg"]["model"])
+        self.shape = shape_of(self.state["cfg"]["model"])
 
-    def model(self) -> Transformer | UniLM:
-        vocabulary = self.task.vocabulary
-        network: Any = UniLM if isinstance(self.shape, UniLMShape) else Transformer
-        model = network(self.shape, len(vocabulary), vocabulary.pad)
-        model.load_state_dict(self.state["model"])
-        return model.eval()
+    @property
+    def updates(self) -> int:
+        return self.state["optimizer_history"][-1]["num_updates"]
+
+    @cached_property
+    def weights(self) -> dict[str, Tensor]:
+        """The model's weights, with any LoRA adapters merged into them."""
+        return merge_lora(self.state["model"], getattr(self.shape, "lora_scale", 0))
+
+    @property
+    def parameters(self) -> int:
+        """Tied weights count once."""
+        return sum({each.data_ptr(): each.numel() for each in self.weights.values()}.values())
+
+    def without_training_state(self) -> dict[str, Any]:
+        """A state to generate with or to fine-tune from: merged weights, and no optimizer."""
+        state = {key: value for key, value in self.state.items() if key != "last_optimizer_state"}
+        state["model"], state["cfg"] = dict(self.weights), copy.deepcopy(state["cfg"])
+        if "lora_rank" in state["cfg"]["model"]:
+            state["cfg"]["model"]["lora_rank"] = 0
+        return state
 
     def check_ancestor_of(self, vocabulary: Vocabulary) -> None:
         """Refuse a vocabulary that is not this checkpoint's, with or without more languages."""
@@ -52,21 +70,22 @@ def different_vocabularies(where: object, own: Vocabulary, data: Vocabulary) -> 
     )
 
 
-def extend_checkpoint(source: Path, destination: Path, vocabulary: Vocabulary) -> None:
+def extend_checkpoint(checkpoint: Checkpoint, destination: Path, vocabulary: Vocabulary) -> None:
     """Copy a checkpoint, grown to a vocabulary with more languages, to fine-tune from."""
-    checkpoint = Checkpoint(source)
     checkpoint.check_ancestor_of(vocabulary)
-    state = checkpoint.state
+    state = checkpoint.without_training_state()  # the optimizer's has the old size
     grow_embedding(state["model"], vocabulary)
-    state["task_state"]["vocabulary"] = vocabulary.to_dict()
-    state.pop("last_optimizer_state", None)  # it has the old size
+    state["task_state"] = replace(checkpoint.task, vocabulary=vocabulary).to_dict()
     save_state(state, destination)
 
 
 def read_state(path: Path) -> dict[str, Any]:
     """Weights are mapped, not copied, and no code in the file is run."""
     if not path.is_file():
-        raise InputError(f"{path} is not a file; name a checkpoint, such as checkpoint_best.pt")
+        raise InputError(
+            f"{path} is not a file; name a checkpoint, such as checkpoint_best.pt, "
+            "or write one with `mixlingual import`"
+        )
     try:
         state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
     except pickle.UnpicklingError:

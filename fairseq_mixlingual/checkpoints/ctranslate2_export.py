@@ -18,7 +18,7 @@ from fairseq_mixlingual.models.transformer import Transformer
 
 
 @torch.no_grad()
-def export(model: Transformer, task: TaskState, folder: Path, precision: str) -> None:
+def export_transformer(model: Transformer, task: TaskState, folder: Path, precision: str) -> None:
     """`precision` is "float32" or "int8"."""
     shape, vocabulary = model.shape, task.vocabulary
     spec = import_ctranslate2().specs.TransformerSpec.from_config(

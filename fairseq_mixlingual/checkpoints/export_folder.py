@@ -11,8 +11,9 @@ from types import ModuleType
 
 from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.files.versions import FORMAT, check_format
+from fairseq_mixlingual.files.versions import Format
 
+FORMAT = Format("export")
 RECORD = "mixlingual.json"
 MODEL_FILES = ("model.bin", "config.json", "shared_vocabulary.json")
 MAX_LEN = 1024  # an exported model has a table of positions, and so a longest output
@@ -37,8 +38,7 @@ def read_folder(folder: Path) -> tuple[TaskState, dict[str, bytes]]:
         )
     damaged = InputError(f"{folder} is damaged or incomplete; export the checkpoint again")
     try:
-        record = json.loads((folder / RECORD).read_bytes())
-        check_format(record["format"], folder)
+        record = FORMAT.read(json.loads((folder / RECORD).read_bytes()), folder)
         files = {name: (folder / name).read_bytes() for name in MODEL_FILES}
         if record["crc32"] != {name: zlib.crc32(data) for name, data in files.items()}:
             raise damaged
@@ -68,7 +68,7 @@ def new_folder(folder: Path, task: TaskState) -> Iterator[Path]:
         partial.mkdir(parents=True)
         yield partial
         checksums = {name: zlib.crc32((partial / name).read_bytes()) for name in MODEL_FILES}
-        record = {"format": FORMAT, "crc32": checksums, "task_state": task.to_dict()}
+        record = {"format": FORMAT.version, "crc32": checksums, "task_state": task.to_dict()}
         (partial / RECORD).write_text(json.dumps(record, indent=1), "utf-8")
         for path in partial.iterdir():
             with open(path, "rb") as file:

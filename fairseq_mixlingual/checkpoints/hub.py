@@ -1,10 +1,30 @@
-"""The files of a pretrained model, named by its folder or by its Hugging Face name."""
+"""The files of a public model: a folder, or a Hugging Face NAME or NAME@REVISION."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from fairseq_mixlingual.errors import InputError, import_extra
+
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*(@\S+)?", re.ASCII)
+
+
+def is_hub_name(model: str | Path) -> bool:
+    """Whether to ask the hub. A mistyped path, such as runs/best.pt, is not sent there."""
+    name, _ = split_revision(model)
+    path = Path(name)
+    is_path = (
+        path.exists() or path.suffix == ".pt" or (len(path.parts) > 1 and path.parent.exists())
+    )
+    return not (is_path or Path(model).exists()) and bool(_HUB_NAME.fullmatch(str(model)))
+
+
+def split_revision(model: str | Path) -> tuple[str, str | None]:
+    if Path(model).expanduser().exists():
+        return str(Path(model).expanduser()), None
+    name, _, revision = str(model).partition("@")
+    return name, revision or None
 
 
 def find_file(model: str | Path, name: str) -> Path | None:
@@ -14,13 +34,16 @@ def find_file(model: str | Path, name: str) -> Path | None:
         return folder / name if (folder / name).is_file() else None
     if folder.exists():
         raise InputError(f"{model} is a file; name the model's folder")
-    return _download(str(model), name)
+    return _download(*split_revision(model), name)
 
 
 def require_file(model: str | Path, name: str) -> Path:
     if path := find_file(model, name):
         return path
-    raise InputError(f"{model} has no {name}; name a BERT, such as google-bert/bert-base-cased")
+    raise InputError(
+        f"{model} has no {name}; name a model that transformers saved, such as "
+        "google-t5/t5-small, or for UniLM a BERT, such as google-bert/bert-base-cased"
+    )
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -32,29 +55,53 @@ def read_json(path: Path) -> dict[str, Any]:
     raise InputError(f"{path} is not a JSON object; copy or download it again")
 
 
-def _download(model: str, name: str) -> Path | None:
-    hub, errors = (
-        import_extra("huggingface_hub", "unilm"),
-        import_extra("huggingface_hub.errors", "unilm"),
-    )
+def read_origin(model: str | Path) -> dict[str, str]:
+    """The model's name, its commit on the hub, and the licence that its card states."""
+    origin = {"name": split_revision(model)[0]}
+    if not Path(origin["name"]).exists():
+        origin["revision"] = require_file(model, "config.json").parent.name
     try:
-        return Path(hub.hf_hub_download(model, name))
+        card = find_file(model, "README.md")
+    except InputError:  # transformers does not cache it, so offline it may be all that is missing
+        card = None
+    header = card.read_text("utf-8", "replace").partition("\n---")[0] if card else ""
+    if licence := re.search(r"""(?m)^license:[\s'"\[-]*([\w.-]+)""", header):
+        origin["licence"] = licence[1]
+    return origin
+
+
+def _download(model: str, revision: str | None, name: str) -> Path | None:
+    hub = import_extra("huggingface_hub", "pretrained")
+    errors = import_extra("huggingface_hub.errors", "pretrained")
+    try:
+        return Path(hub.hf_hub_download(model, name, revision=revision))
+    except errors.GatedRepoError:
+        raise InputError(
+            f"{model} is gated; accept its terms on its Hugging Face page, and run `hf auth login`"
+        ) from None
+    except errors.RevisionNotFoundError:
+        raise InputError(
+            f"{model} has no revision {revision}; name a branch, tag or commit"
+        ) from None
     except (errors.HFValidationError, errors.RepositoryNotFoundError):
         raise InputError(
             f"{model} is neither a folder nor a Hugging Face model that you can read; check the "
-            "name, which looks like google-bert/bert-base-cased"
+            "name, which looks like google-t5/t5-small, or run `hf auth login`"
         ) from None
     except errors.LocalEntryNotFoundError as error:
         # A mirror's bare 404 raises this too, and so does a file known to be absent, offline.
         status = getattr(getattr(error.__cause__, "response", None), "status_code", None)
-        if status == 404 or hub.try_to_load_from_cache(model, name) is not None:
+        if status == 404 or hub.try_to_load_from_cache(model, name, revision=revision) is not None:
             return None
-        problem = "Hugging Face cannot be reached or refuses, and its cache lacks the file"
+        if isinstance(error.__cause__, errors.OfflineModeIsEnabled):
+            problem = "HF_HUB_OFFLINE is set, and the cache lacks the file"
+        else:
+            problem = f"the hub answers {status}" if status else "the hub cannot be reached"
     except errors.EntryNotFoundError:
         return None
     except Exception as error:  # the HTTP library, and so its errors, varies with the release
-        problem = str(error).strip().partition("\n")[0] or type(error).__name__
+        problem = type(error).__name__
     raise InputError(
-        f"{model} is no folder, and its {name} cannot be downloaded ({problem}); "
+        f"{model} is no file or folder, and its {name} cannot be downloaded ({problem}); "
         "check the name and the connection, or name a folder with a copy of the model"
     )

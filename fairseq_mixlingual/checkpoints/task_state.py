@@ -1,16 +1,21 @@
 """What a model needs besides its weights. A checkpoint stores it under `task_state`."""
 
 import base64
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.files.versions import FORMAT, check_format
-from fairseq_mixlingual.objectives.routes import Route
+from fairseq_mixlingual.files.versions import Format
+from fairseq_mixlingual.vocabulary.framing import Route
 from fairseq_mixlingual.vocabulary.vocabulary import Tokens, Vocabulary
+
+FORMAT = Format(
+    "checkpoint",
+    [lambda record: {**record, "search": {}, "network": None, "origin": {}, "command": []}],
+)
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,10 @@ class TaskState:
     routes: list[Route]  # those of the run that wrote it
     max_source_positions: int
     shortlists: Mapping[str, Tokens]  # for each language, the ids that its text mostly consists of
+    search: Mapping[str, Any] = field(default_factory=dict)  # where it differs from its family's
+    network: Mapping[str, Any] | None = None  # of a public model: a `PublicNetwork`
+    origin: Mapping[str, str] = field(default_factory=dict)  # its name, revision and licence
+    command: Sequence[str] = ()  # the words of the command that trained it
 
     def shortlist(self, lang: str) -> Tokens:
         """The ids to choose output from, in order. The end symbol is among them."""
@@ -28,23 +37,28 @@ class TaskState:
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "format": FORMAT,
+            "format": FORMAT.version,
             "vocabulary": self.vocabulary.to_dict(),
             "routes": [list(route) for route in self.routes],
             "max_source_positions": self.max_source_positions,
             "shortlists": {lang: _to_bits(ids) for lang, ids in self.shortlists.items()},
+            "search": dict(self.search),
+            "network": self.network and dict(self.network),
+            "origin": dict(self.origin),
+            "command": list(self.command),
         }
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any] | None, where: object) -> "TaskState":
         if not stored or "routes" not in stored:
             raise InputError(f"{where} was not trained with `--task mixlingual` or `--task unilm`")
-        check_format(stored["format"], where)
+        record = FORMAT.read(stored, where)
         return cls(
-            Vocabulary.from_dict(stored["vocabulary"], where),
-            [Route(*route) for route in stored["routes"]],
-            stored["max_source_positions"],
-            {lang: _from_bits(bits) for lang, bits in stored["shortlists"].items()},
+            Vocabulary.from_dict(record["vocabulary"], where),
+            [Route(*route) for route in record["routes"]],
+            record["max_source_positions"],
+            {lang: _from_bits(bits) for lang, bits in record["shortlists"].items()},
+            *(record[key] for key in ("search", "network", "origin", "command")),
         )
 
 

@@ -28,7 +28,7 @@ def build_parser() -> argparse.ArgumentParser:
         module = importlib.import_module(f"{__name__}.{found.name}")
         description = module.__doc__ or ""
         command = commands.add_parser(
-            found.name.replace("_", "-"),
+            found.name.rstrip("_").replace("_", "-"),
             help=description.partition("\n")[0],
             description=description,
             formatter_class=argparse.RawDescriptionHelpFormatter,

@@ -30,22 +30,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.preparation.add_language import with_language
+    from fairseq_mixlingual.checkpoints.opening import open_checkpoint
+    from fairseq_mixlingual.preparation.add_language import respelled, with_language
     from fairseq_mixlingual.preparation.folders import locked
     from fairseq_mixlingual.preparation.manifest import Manifest
+    from fairseq_mixlingual.text.languages import match_language
     from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
     if bool(args.checkpoint) != bool(args.output):
         raise InputError("--checkpoint and --output go together; give both, or neither")
-    if args.checkpoint and not args.checkpoint.is_file():
-        raise InputError(f"{args.checkpoint} is not a file; name a checkpoint")
-    if args.checkpoint and args.output.exists() and args.output.samefile(args.checkpoint):
+    if (
+        args.checkpoint
+        and args.checkpoint.exists()
+        and args.output.exists()
+        and args.output.samefile(args.checkpoint)
+    ):
         raise InputError(f"{args.output} would lose its optimizer state; choose another --output")
+    checkpoint = args.checkpoint and open_checkpoint(args.checkpoint)
     manifest = Manifest.load(args.manifest)
     Vocabulary.load(args.data_bin)  # before the lock would create a mistyped folder
     with locked(args.data_bin):
         old = vocabulary = Vocabulary.load(args.data_bin)
-        if not (args.checkpoint and args.lang in old.languages):
+        listed = match_language(args.lang, [*respelled(manifest, old).languages, *old.languages])
+        if not (args.checkpoint and listed in old.languages):
             vocabulary = with_language(
                 old, manifest, args.data_bin, args.lang, args.pieces, args.workers
             )
@@ -53,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
             from fairseq_mixlingual.checkpoints.checkpoint import extend_checkpoint
 
             args.output.parent.mkdir(parents=True, exist_ok=True)
-            extend_checkpoint(args.checkpoint, args.output, vocabulary)
+            extend_checkpoint(checkpoint, args.output, vocabulary)
             logger.info("wrote %s, which knows %s", args.output, ", ".join(vocabulary.languages))
         if vocabulary is old:
             logger.info("%s knows %s already, and is unchanged", args.data_bin, args.lang)

@@ -22,10 +22,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from fairseq_mixlingual.databin import integrity
     from fairseq_mixlingual.databin.data_bin import DataBin
+    from fairseq_mixlingual.text.languages import match_language
 
     data = DataBin.open(args.data_bin)
     having = [corpus for corpus in data.corpora if args.split in corpus.splits]
-    chosen = [each for each in having if f"{each}/".startswith(f"{args.corpus.strip('/')}/")]
+    parts = args.corpus.strip("/").split("/")
+    if len(parts) > 1:
+        known = data.vocabulary.languages
+        parts[1] = "-".join(match_language(lang, known) or lang for lang in parts[1].split("-"))
+    chosen = [each for each in having if str(each).split("/")[: len(parts)] == parts]
     if not chosen:
         raise InputError(
             f"{args.data_bin} has no {args.split} split of {args.corpus}; "

@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> None:
     from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
     vocabulary = Vocabulary.load(args.data_bin)
-    vocabulary.check_language(args.lang)
+    vocabulary.resolve_language(args.lang)
     piped = args.output == "-"
     with nullcontext(sys.stdout.buffer) if piped else atomic_write(args.output, "wb") as output:
         for line in read_lines(args.input, args.encoding):

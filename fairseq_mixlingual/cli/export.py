@@ -30,17 +30,17 @@ def run(args: argparse.Namespace) -> None:
     check_replaceable(args.folder)
     import_ctranslate2()
 
-    from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
-    from fairseq_mixlingual.checkpoints.ctranslate2_export import export
-    from fairseq_mixlingual.models.transformer import Transformer
+    from fairseq_mixlingual.checkpoints.opening import open_checkpoint
+    from fairseq_mixlingual.generation.families import family_of, load_network
 
-    checkpoint = Checkpoint(args.checkpoint)
-    model = checkpoint.model()
-    if not isinstance(model, Transformer):
+    checkpoint = open_checkpoint(args.checkpoint)
+    family = family_of(checkpoint.shape)
+    if not (export := family.exporters.get("ctranslate2")):
         raise InputError(
-            f"{args.checkpoint} is a UniLM ({checkpoint.arch}), which CTranslate2 cannot run; "
-            "summarize with the checkpoint itself"
+            f"{args.checkpoint} is a {family.name} ({checkpoint.arch}), which CTranslate2 cannot "
+            "run; summarize with the checkpoint itself"
         )
+    model = load_network(checkpoint)
     if not all(weight.isfinite().all() for weight in model.parameters()):
         raise InputError(
             f"{args.checkpoint} has weights that are not numbers; "

@@ -25,6 +25,11 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_shared_arguments(parser)
     parser.add_argument(
+        "--vocabulary",
+        metavar="MODEL",
+        help="use the vocabulary of this checkpoint, folder or Hugging Face name, to go on from it",
+    )
+    parser.add_argument(
         "--keep-leaks",
         action="store_true",
         help="only count the training items that also occur in a valid or test set",
@@ -32,10 +37,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.checkpoints.bert_vocabulary import read_bert_vocabulary
-    from fairseq_mixlingual.preparation.manifest import Manifest
-    from fairseq_mixlingual.preparation.pipeline import prepare
+    from fairseq_mixlingual.training import prepare
 
-    manifest = Manifest.load(args.manifest)
-    bert = read_bert_vocabulary(manifest.vocabulary) if manifest.vocabulary else None
-    prepare(manifest, args.data_bin, args.workers, args.keep_leaks, bert)
+    prepare(
+        args.manifest,
+        args.data_bin,
+        vocabulary=args.vocabulary,
+        workers=args.workers,
+        keep_leaks=args.keep_leaks,
+    )

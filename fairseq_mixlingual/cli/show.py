@@ -44,15 +44,17 @@ def _examples(data: "DataBin", seed: int) -> Iterator[str]:
 
     from fairseq_mixlingual.mixture.selection import Selection
     from fairseq_mixlingual.objectives.table import OBJECTIVES
+    from fairseq_mixlingual.vocabulary.framing import framing_of
 
     vocabulary, rng = data.vocabulary, np.random.default_rng(seed)
     selection = Selection(data, max_source=SHOWN_TOKENS, max_target=SHOWN_TOKENS)
-    for name, objective in OBJECTIVES.items():
+    for name in OBJECTIVES:
         if not (streams := selection.streams(name, "train")):
             yield f"\n{name}: no corpus"
             continue
         stream = streams[rng.integers(len(streams))]
         (line,) = stream.lines(rng.integers(len(stream), size=1))
         source, target, _ = stream.example(line, rng)
-        yield f"\n{stream}\n  input   {vocabulary.render(source)}"
-        yield f"  target  {objective.tag} <{target.lang}> {vocabulary.render(target.tokens)}"
+        frame = framing_of(vocabulary)(stream.route._replace(target=target.lang))
+        yield f"\n{stream}\n  input   {vocabulary.render([*frame.before, *source])}"
+        yield f"  target  {vocabulary.render([*frame.prompt, *target.tokens])}"

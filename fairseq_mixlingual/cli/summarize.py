@@ -1,6 +1,6 @@
-"""Summarize articles with a checkpoint: one output line for each input line, in order.
+"""Summarize articles with a model: one output line for each input line, in order.
 
-The objective and the languages default to those that the checkpoint was trained on.
+The objective and the languages default to those that the model was trained on.
 """
 
 import argparse
@@ -8,15 +8,29 @@ import glob
 from pathlib import Path
 
 from fairseq_mixlingual.cli._line_files import check_distinct, writing_lines
+from fairseq_mixlingual.generation.settings import OPTIONS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("checkpoint", type=Path, help="a .pt file, or a folder from `export`")
+    parser.add_argument(
+        "checkpoint",
+        metavar="model",
+        help="a checkpoint, an exported or transformers folder, or a Hugging Face name",
+    )
+    parser.add_argument("--revision", help="a branch, tag or commit; the same as NAME@REVISION")
     parser.add_argument("-t", "--target-lang", metavar="LANG", help="the summaries' language")
     parser.add_argument("-s", "--source-lang", metavar="LANG", help="the articles' language")
     parser.add_argument("--objective", help="cls, ms (in one language) or mt (translate)")
     parser.add_argument(
         "--device", help="such as cpu or cuda:1 (default: the GPU, if there is one)"
+    )
+    parser.add_argument(
+        "--translator",
+        metavar="MODEL",
+        help="summarize in one language, and translate with this model",
+    )
+    parser.add_argument(
+        "--translate-first", action="store_true", help="translate the articles, not the summaries"
     )
     parser.add_argument("--quiet", action="store_true", help="show no progress")
 
@@ -27,21 +41,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     files.add_argument("--field", metavar="NAME", help="the field or column that has the article")
     files.add_argument("--encoding", metavar="NAME", help="of the input, if it is not Unicode")
 
-    search = parser.add_argument_group("search; lengths are in subword pieces")
-    search.add_argument("--beam", type=int, metavar="N", help="default: 6, or 5 for UniLM")
-    search.add_argument("--min-len", type=int, metavar="N", help="default: 1")
-    search.add_argument("--max-len", type=int, metavar="N", help="default: 200")
-    search.add_argument("--lenpen", type=float, metavar="X", help="above 1 favours longer output")
-    search.add_argument(
-        "--no-repeat-ngram-size", type=int, metavar="N", help="default: 0, or 3 for UniLM"
-    )
+    search = parser.add_argument_group("search", "A public model has defaults of its own.")
+    for name, option in OPTIONS.items():
+        kind = type(option.default)
+        search.add_argument(
+            f"--{name.replace('_', '-')}",
+            type=kind,
+            metavar="N" if kind is int else "X",
+            help=option.metadata["help"],
+        )
     search.add_argument(
         "--shortlist", action="store_true", help="consider only the target language's pieces"
     )
     search.add_argument("--batch-size", type=int, metavar="N", help="default: 32")
 
 
-SEARCH = ("beam", "min_len", "max_len", "lenpen", "no_repeat_ngram_size", "shortlist", "batch_size")
+SEARCH = (*OPTIONS, "shortlist", "batch_size")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -50,7 +65,7 @@ def run(args: argparse.Namespace) -> None:
     inputs = [args.input]
     if not Path(args.input).exists():
         inputs = sorted(glob.glob(args.input, recursive=True)) or inputs
-    check_distinct([*inputs, str(args.checkpoint)], args.output)
+    check_distinct([*inputs, args.checkpoint, args.translator], args.output)
 
     with writing_lines(args.output) as write:
         how = {"format": args.format, "fields": [args.field] if args.field else []}
@@ -60,11 +75,14 @@ def run(args: argparse.Namespace) -> None:
 
         from fairseq_mixlingual.summarizer import Summarizer
 
-        summaries = Summarizer.load(args.checkpoint, args.device).summarize(
+        model = f"{args.checkpoint}@{args.revision}" if args.revision else args.checkpoint
+        summaries = Summarizer.load(model, args.device).summarize(
             articles,
             args.target_lang,
             source_lang=args.source_lang,
             objective=args.objective,
+            translator=args.translator and Summarizer.load(args.translator, args.device),
+            translate_first=args.translate_first,
             progress=not args.quiet,
             **{name: value for name in SEARCH if (value := getattr(args, name)) is not None},
         )

@@ -9,7 +9,7 @@ from typing import Any
 
 from fairseq_mixlingual.databin.shard import Shard
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.files.versions import check_format
+from fairseq_mixlingual.files.versions import Format
 
 # Each kind of corpus has one language for each of its sides.
 SIDES = {
@@ -17,6 +17,7 @@ SIDES = {
     "parallel": ("source", "target"),
     "summaries": ("source", "target"),
 }
+FORMAT = Format("corpus")
 RECORD = "corpus.json"
 RECORD_TYPES = {"vocabulary": str, "weight": Real, "checksums": dict}
 
@@ -52,11 +53,11 @@ class Corpus:
             return None
         damaged = InputError(f"{path} is damaged; prepare this corpus again")
         try:
-            record = json.loads(path.read_bytes())
-            found = record["format"]
+            record = FORMAT.read(json.loads(path.read_bytes()), path)
+        except InputError:
+            raise
         except (KeyError, TypeError, ValueError):
             raise damaged from None
-        check_format(found, path)
         if not all(isinstance(record.get(key), type) for key, type in RECORD_TYPES.items()):
             raise damaged
         if record.get("langs", list(self.langs)) != list(self.langs):

@@ -8,6 +8,8 @@ from fairseq_mixlingual.databin.corpus import SIDES, Corpus
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
+WORK = ".prepare"  # `prepare`'s own folder; readers skip one whose name starts with a dot
+
 
 @dataclass(frozen=True)
 class DataBin:
@@ -48,7 +50,7 @@ def _find(data_bin: Path, vocabulary: Vocabulary) -> list[Corpus]:
             )
         try:
             for lang in corpus.langs:
-                vocabulary.check_language(lang)
+                vocabulary.resolve_language(lang)
         except InputError as error:
             raise InputError(f"{folder}: {error}") from None
         if not corpus.splits:

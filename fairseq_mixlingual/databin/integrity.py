@@ -43,6 +43,11 @@ def verify(corpus: Corpus, split: str, vocabulary: Vocabulary) -> None:
 def _check_dictionary(path: Path, vocabulary: Vocabulary) -> None:
     """fairseq-preprocess leaves a copy of the dictionary that it used for each side."""
     cure = "run fairseq-preprocess with `--joined-dictionary --srcdict DATA_BIN/dict.txt`"
+    if tuple(vocabulary.symbols[:4]) != FAIRSEQ_SPECIALS:
+        raise InputError(
+            f"{path.parent}: fairseq-preprocess cannot write this model's ids, whose control "
+            "symbols are not fairseq's; list the corpus in the manifest instead"
+        )
     if not path.is_file():
         raise InputError(f"{path} is missing; {cure}")
     lines = path.read_bytes().decode(errors="replace").rstrip("\n").split("\n")
@@ -54,7 +59,7 @@ def _check_dictionary(path: Path, vocabulary: Vocabulary) -> None:
 def _check_ids(shard: Shard, lang: str, vocabulary: Vocabulary) -> None:
     """Every item must be pieces of text in `lang`, then one end symbol."""
     is_text = np.append(vocabulary.is_text[: vocabulary.output_size(lang)], False)
-    is_text[vocabulary.unk] = vocabulary.wordpieces is not None  # BERT cannot spell every word
+    is_text[vocabulary.unk] = not vocabulary.segmenters[0].lossless
     position = 0
     for first in range(0, len(shard), ITEMS_AT_ONCE):
         sizes = shard.sizes[first : first + ITEMS_AT_ONCE]

@@ -1,14 +1,33 @@
-"""What a data-bin folder holds, and how to read it. docs/formats.md describes the files."""
+"""The version of each kind of stored file. docs/formats.md describes them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from fairseq_mixlingual.errors import InputError
 
-FORMAT = 1
+Record = dict[str, Any]
 
 
-def check_format(found: object, where: object) -> None:
-    """Refuse a file that a later release wrote."""
-    if found != FORMAT:
-        raise InputError(
-            f"{where} has format {found}, but this release reads format {FORMAT}; "
-            "upgrade fairseq-mixlingual"
-        )
+@dataclass(frozen=True)
+class Format:
+    """A kind of record. Its version is 1, plus 1 for each function that upgrades an older one."""
+
+    kind: str
+    upgrades: Sequence[Callable[[Record], Record]] = ()
+
+    @property
+    def version(self) -> int:
+        return len(self.upgrades) + 1
+
+    def read(self, stored: Mapping[str, Any], where: object) -> Record:
+        """The record as this release would write it. One without a version is a KeyError."""
+        record, found = dict(stored), stored["format"]
+        if type(found) is not int or not 1 <= found <= self.version:
+            raise InputError(
+                f"{where} has {self.kind} format {found}, but this release reads up to format "
+                f"{self.version}; upgrade fairseq-mixlingual"
+            )
+        for upgrade in self.upgrades[found - 1 :]:
+            record = upgrade(record)
+        return {**record, "format": self.version}

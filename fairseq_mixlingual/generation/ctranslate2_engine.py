@@ -1,6 +1,7 @@
 """Running an exported model. Nothing here imports torch."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,7 @@ import numpy as np
 from fairseq_mixlingual.checkpoints.export_folder import MAX_LEN, import_ctranslate2, read_folder
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.generation.settings import MIXLINGUAL_SEARCH, SearchSettings
-from fairseq_mixlingual.objectives.routes import Route
-from fairseq_mixlingual.objectives.table import OBJECTIVES
+from fairseq_mixlingual.vocabulary.framing import Route, framing_of
 from fairseq_mixlingual.vocabulary.segmenters import WORD_START
 from fairseq_mixlingual.vocabulary.vocabulary import Tokens
 
@@ -22,7 +22,8 @@ class ExportedEngine:
 
     def __init__(self, folder: Path, device: str | None) -> None:
         self.task, self._files = read_folder(folder)
-        self.defaults = MIXLINGUAL_SEARCH
+        self.framing = framing_of(self.task.vocabulary)
+        self.defaults = replace(MIXLINGUAL_SEARCH, **self.task.search)
         self._library = import_ctranslate2()
         self._device = _find_device(device, self._library.get_cuda_device_count())
         self._translators: dict[bytes, Any] = {}
@@ -38,13 +39,14 @@ class ExportedEngine:
         vocabulary, lang = self.task.vocabulary, route.target
         ids = np.arange(vocabulary.output_size(lang)) if shortlist is None else shortlist
         translator = self._translator(ids)
-        tags = [vocabulary.index(OBJECTIVES[route.objective].tag), vocabulary.language_tag(lang)]
+        tags = self.framing(route).prompt
         options = {
             "beam_size": settings.beam,
             "num_hypotheses": settings.beam,
             "length_penalty": settings.lenpen,
             "min_decoding_length": settings.min_len + 1,  # it counts the language's tag as output
             "max_decoding_length": settings.max_len + 1,
+            "repetition_penalty": settings.repetition_penalty,
             "no_repeat_ngram_size": settings.no_repeat_ngram_size,
             "suppress_sequences": list(map(_names, self._forbidden(ids, tags, settings))),
             "max_input_length": 0,  # the sources are cut already

@@ -2,33 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.generation.search import Decoder, Hypothesis, Symbols, beam_search
+from fairseq_mixlingual.generation.families import Family, family_of
+from fairseq_mixlingual.generation.search import Decoder, Hypothesis, Job, beam_search
 from fairseq_mixlingual.generation.settings import DEFAULT_MAX_LEN, SearchSettings
-from fairseq_mixlingual.generation.transformer_decoder import CachedDecoder
-from fairseq_mixlingual.generation.unilm_decoder import ClozeDecoder
-from fairseq_mixlingual.models.transformer import Transformer
-from fairseq_mixlingual.models.unilm import UniLM
-from fairseq_mixlingual.objectives.table import OBJECTIVES
-from fairseq_mixlingual.objectives.unilm import Mode
-from fairseq_mixlingual.vocabulary.segmenters import WORD_START
+from fairseq_mixlingual.generation.steps import Symbols
+from fairseq_mixlingual.models.network import Network
+from fairseq_mixlingual.vocabulary.framing import Frame, Route
 from fairseq_mixlingual.vocabulary.vocabulary import Tokens, Vocabulary
-
-Model = Transformer | UniLM
 
 
 @dataclass(frozen=True)
 class Generator:
-    models: Sequence[Model]
+    models: Sequence[Network]
     vocabulary: Vocabulary
-    objective: str  # for a UniLM, "l2r" continues the source
-    target_lang: str
+    route: Route  # for a UniLM, the objective "l2r" continues the source
     settings: SearchSettings
     shortlist: Tokens | None = None  # the only ids to consider, in order
 
@@ -37,11 +31,19 @@ class Generator:
         """fairseq's commands ask for it."""
         return self.vocabulary.eos
 
+    @property
+    def family(self) -> Family:
+        return family_of(self.models[0].shape)
+
+    @cached_property
+    def frame(self) -> Frame:
+        return self.family.framing(self.vocabulary)(self.route)
+
     def check_room(self, longest_source: int) -> None:
         """A length that was asked for must fit. The default gives way to the position table."""
         settings = self.settings
         wanted = settings.min_len if settings.max_len == DEFAULT_MAX_LEN else settings.max_len
-        if wanted > (room := self._room - longest_source):
+        if wanted > (room := self._room(longest_source)):
             raise InputError(
                 f"the position table has room for {max(room, 0)} tokens after a source of "
                 f"{longest_source}, not {wanted}; ask for shorter output, or cut the sources"
@@ -49,53 +51,41 @@ class Generator:
 
     @torch.inference_mode()
     def __call__(self, src_tokens: Tensor) -> list[list[Hypothesis]]:
-        """Sources are (B, T), each with an end symbol and padded on the right."""
-        vocabulary, settings = self.vocabulary, self.settings
-        lengths = (src_tokens != vocabulary.pad).sum(1) - 1
+        """Sources are (B, T), each in its frame and padded on the right."""
+        vocabulary, settings, device = self.vocabulary, self.settings, src_tokens.device
+        lengths = (src_tokens != vocabulary.pad).sum(1) - self.frame.overhead
         max_lens = (lengths * settings.max_len_per_source_token).long() + settings.max_len
-        max_lens = max_lens.minimum(self._room - lengths)
+        max_lens = max_lens.minimum(lengths.new_tensor(list(map(self._room, lengths.tolist()))))
         max_lens[lengths == 0] = 0  # an empty line stays empty
 
-        size = vocabulary.output_size(self.target_lang)
-        ids = np.arange(size) if self.shortlist is None else self.shortlist
-        symbols = self._symbols(ids, src_tokens.device)
+        symbols, size = self._symbols(device), vocabulary.output_size(self.route.target)
         outputs = slice(size) if self.shortlist is None else symbols.ids
-        longest = int(max_lens.max())
-        decoders = [self._start(model, src_tokens, outputs, longest) for model in self.models]
+        job = Job(vocabulary, self.route, self.frame, outputs, settings.beam, int(max_lens.max()))
+        decoders = [self.family.decoder(model, src_tokens, job) for model in self.models]
         decoder = decoders[0] if len(decoders) == 1 else Ensemble(decoders)
         return beam_search(decoder, max_lens, symbols, settings)
 
-    @property
-    def _room(self) -> int:
-        """For the text of a source and its output together. A UniLM adds three symbols."""
-        tables = [model.shape.max_positions for model in self.models if isinstance(model, UniLM)]
-        return min(tables, default=2**31) - 3
+    def _room(self, source: int) -> int:
+        return min(model.output_room(source) for model in self.models)
 
-    def _symbols(self, ids: Tokens, device: torch.device) -> Symbols:
-        vocabulary = self.vocabulary
-        ends = ids == vocabulary.eos
-        banned = np.flatnonzero(~vocabulary.is_text[ids] & ~ends)
-        spaces = (
-            np.flatnonzero(ids == vocabulary.index(WORD_START))
-            if not vocabulary.wordpieces
-            else ids[:0]
+    def _symbols(self, device: torch.device) -> Symbols:
+        vocabulary, settings = self.vocabulary, self.settings
+        ids = np.arange(vocabulary.output_size(self.route.target))
+        if self.shortlist is not None:
+            ids = self.shortlist
+        suppressed = [vocabulary.index(name) for name in settings.suppressed if name in vocabulary]
+        if settings.convention == "fairseq":
+            banned = ~vocabulary.is_text[ids] & (ids != vocabulary.eos)
+            spaces, prompt = vocabulary.is_space[ids], []
+        else:  # transformers lets a model write control symbols, and leaves them out of the text
+            prompt = self.frame.prompt
+            ids, listed = np.union1d(ids, prompt), ids
+            banned, spaces = ~np.isin(ids, listed), np.zeros(len(ids), bool)
+        columns = np.flatnonzero(banned | np.isin(ids, suppressed)), np.flatnonzero(spaces)
+        tensors = (
+            torch.from_numpy(each).to(device) for each in (ids, *columns, ids.searchsorted(prompt))
         )
-        tensors = (torch.from_numpy(each).to(device) for each in (ids, banned, spaces))
-        return Symbols(int(ends.argmax()), *tensors)
-
-    def _start(
-        self, model: Model, sources: Tensor, outputs: slice | Tensor, longest: int
-    ) -> Decoder:
-        vocabulary, beam = self.vocabulary, self.settings.beam
-        lang = vocabulary.language_tag(self.target_lang)
-        if isinstance(model, Transformer):
-            tags = [vocabulary.index(OBJECTIVES[self.objective].tag), lang]
-            return CachedDecoder(model, sources, tags, outputs, beam, longest)
-        mode, prompts = Mode.SEQ2SEQ, F.pad(sources, (1, 0), value=vocabulary.bos)
-        if self.objective == "l2r":
-            mode = Mode.LEFT_TO_RIGHT
-            prompts = prompts.masked_fill(prompts == vocabulary.eos, vocabulary.pad)
-        return ClozeDecoder(model, prompts, mode, lang, vocabulary.mask, outputs, beam, longest)
+        return Symbols(int(ids.searchsorted(vocabulary.eos)), *tensors)
 
 
 @dataclass(frozen=True)

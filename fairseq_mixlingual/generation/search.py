@@ -1,9 +1,10 @@
-"""Beam search, with the scoring and the stopping rule of fairseq's, for any model.
+"""Beam search for any model. Its rules are in `steps`.
 
 Shapes: B sentences that are not finished yet, K beams, T steps so far, V symbols.
 """
 
 import math
+from itertools import count
 from typing import NamedTuple, Protocol
 
 import torch
@@ -11,6 +12,9 @@ from torch import Tensor
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.generation.settings import SearchSettings
+from fairseq_mixlingual.generation.steps import Progress, Symbols, search_steps
+from fairseq_mixlingual.vocabulary.framing import Frame, Route
+from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
 BLOCK = 64  # columns; see `top_columns`
 
@@ -28,42 +32,78 @@ class Decoder(Protocol):
         """Make beam k of each sentence its beam `parents[:, k]` followed by `tokens[:, k]`."""
 
 
-class Symbols(NamedTuple):
-    """The columns of a decoder's logits."""
+class Job(NamedTuple):
+    """What a decoder is started with, beside its model and the sources."""
 
-    end: int
-    ids: Tensor  # (V,): what each stands for in the vocabulary
-    banned: Tensor  # those that are never output
-    spaces: Tensor  # those that print nothing by themselves
+    vocabulary: Vocabulary
+    route: Route
+    frame: Frame
+    outputs: slice | Tensor  # the rows of the output layer to use
+    beam: int
+    max_len: int
 
 
 class Hypothesis(NamedTuple):
-    tokens: list[int]  # the last is the end symbol
+    tokens: list[int]  # the last is the end symbol, unless the output was cut
     log_probs: list[float]  # of each token
     score: float
+
+
+class Finished:
+    """The hypotheses of one sentence that have ended, and the rule for when to stop.
+
+    With `early_stopping`, as in fairseq, the first `beam` of them are enough. Without, the search
+    goes on while its best open beam would beat the worst of the best `beam` by ending now, or,
+    under "never", at its greatest length.
+    """
+
+    def __init__(self, settings: SearchSettings, limit: int, forced: int) -> None:
+        """`forced` tokens before the output count towards its length."""
+        self.settings, self.limit, self.forced = settings, limit, forced
+        self.stops_early = settings.early_stopping is True or settings.beam == 1
+        self.last_step = max(limit - 1, 0) if settings.at_max_len == "cut" else limit
+        self.best: list[Hypothesis] = []
+
+    def add(self, tokens: list[int], log_probs: list[float], total: float) -> None:
+        if not (self.stops_early and len(self.best) == self.settings.beam):
+            found = Hypothesis(tokens, log_probs, self._score(total, len(tokens)))
+            self.best = sorted([*self.best, found], key=lambda each: -each.score)
+            del self.best[self.settings.beam :]
+
+    def is_open(self, step: int, best_total: float) -> bool:
+        if step >= self.last_step or len(self.best) < self.settings.beam:
+            return step < self.last_step
+        if self.stops_early:
+            return False
+        longest = self.settings.early_stopping == "never" and self.settings.lenpen > 0
+        return (
+            self._score(best_total, 1 + (self.last_step if longest else step)) > self.best[-1].score
+        )
+
+    def _score(self, total: float, length: int) -> float:
+        return total / self.settings.penalty(self.forced + length)
 
 
 def beam_search(
     decoder: Decoder, max_lens: Tensor, symbols: Symbols, settings: SearchSettings
 ) -> list[list[Hypothesis]]:
     """Each sentence's hypotheses, best first."""
-    beam = settings.beam
-    finished: list[list[Hypothesis]] = [[] for _ in max_lens]
-    sentences, limits = list(range(len(max_lens))), max_lens.tolist()
+    beam, steps = settings.beam, search_steps(settings, symbols)
+    forced = max(len(symbols.prompt) - 1, 0)
+    finished = [Finished(settings, limit, forced) for limit in max_lens.tolist()]
+    sentences = list(finished)  # those that are still open
     tokens = max_lens.new_empty((len(sentences), 1, 0))  # (B, K, T)
     log_probs = tokens.float()  # (B, K, T)
     totals = log_probs.sum(2)  # (B, K)
 
-    for step in range(max(limits) + 1):
-        logits = decoder.logits()
-        if settings.temperature != 1:
-            logits = logits / settings.temperature
-        options = logits.log_softmax(2, dtype=torch.float32)
-        at_limit = [row for row, sentence in enumerate(sentences) if limits[sentence] == step]
-        _apply_rules(options, tokens, at_limit, symbols, settings)
+    for step in count():
+        scores = decoder.logits()
+        progress = Progress(tokens, [n for n, each in enumerate(sentences) if each.limit == step])
+        for apply in steps:
+            scores = apply(scores, progress)
 
         # Each beam has one way to end, so of twice the beam's candidates enough go on.
-        values, picks = top_columns(options, min(beam + 1, options.size(2)))
+        values, picks = top_columns(scores, min(beam + 1, scores.size(2)))
         candidates = (totals[:, :, None] + values).flatten(1)
         totals, best = candidates.topk(min(2 * beam, candidates.size(1)))
         parents = best // values.size(2)
@@ -71,19 +111,18 @@ def beam_search(
         tokens, log_probs = _append(tokens, parents, picks), _append(log_probs, parents, values)
 
         ends = picks == symbols.end
+        if last := [row for row, each in enumerate(sentences) if each.last_step == step]:
+            ends[last] = True
         done = (ends & totals.isfinite())[:, :beam].nonzero(as_tuple=True)
-        ended = (
-            each.tolist()
-            for each in (done[0], symbols.ids[tokens[done]], log_probs[done], totals[done])
-        )
-        for row, text, scores, total in zip(*ended, strict=True):
-            if len(found := finished[sentences[row]]) < beam:
-                found.append(Hypothesis(text, scores, total / settings.penalty(step + 1)))
+        ended = (done[0], symbols.ids[tokens[done]], log_probs[done], totals[done])
+        for row, *hypothesis in zip(*(each.tolist() for each in ended), strict=True):
+            sentences[row].add(*hypothesis)
 
-        rows = [r for r, s in enumerate(sentences) if len(finished[s]) < beam and step < limits[s]]
+        totals, going = totals.masked_fill(ends, -math.inf).topk(min(beam, totals.size(1)))
+        leading = [0.0] * len(sentences) if finished[0].stops_early else totals[:, 0].tolist()
+        rows = [row for row, each in enumerate(sentences) if each.is_open(step, leading[row])]
         if not rows:
             break
-        totals, going = totals.masked_fill(ends, -math.inf).topk(min(beam, totals.size(1)))
         kept = going.new_tensor(rows)
         if len(rows) < len(sentences):
             sentences, totals, going = [sentences[row] for row in rows], totals[kept], going[kept]
@@ -92,43 +131,11 @@ def beam_search(
         tokens, log_probs = tokens[chosen], log_probs[chosen]
         decoder.extend(parents[chosen], symbols.ids[picks[chosen]])
 
-    if not all(finished):
+    if not all(each.best for each in finished):
         raise InputError(
             "the model's scores are not numbers; use a checkpoint that has not diverged"
         )
-    return [sorted(found, key=lambda each: -each.score) for found in finished]
-
-
-def _apply_rules(
-    options: Tensor,
-    tokens: Tensor,
-    at_limit: list[int],
-    symbols: Symbols,
-    settings: SearchSettings,
-) -> None:
-    """Rule out, in place, what may not come next. Rows `at_limit` can only end."""
-    eos = symbols.end
-    ending = options[at_limit, :, eos] if at_limit else None
-    options.index_fill_(2, symbols.banned, -math.inf)
-    if tokens.size(2) < settings.min_len:
-        options[:, :, eos] = -math.inf
-    elif settings.min_len:  # spaces alone would print as an empty line
-        blank = (tokens[..., None] == symbols.spaces).any(3).all(2)
-        options[:, :, eos].masked_fill_(blank, -math.inf)
-    if settings.no_repeat_ngram_size:
-        block_repeats(options, tokens, settings.no_repeat_ngram_size)
-    if ending is not None:
-        options[at_limit] = -math.inf
-        options[at_limit, :, eos] = ending
-
-
-def block_repeats(options: Tensor, tokens: Tensor, n: int) -> None:
-    """Rule out each token that would complete an n-gram which its beam already has."""
-    length = tokens.size(2)
-    if length >= n:
-        ngrams = tokens.unfold(2, n, 1)  # (B, K, T - n + 1, n)
-        repeats = (ngrams[..., :-1] == tokens[:, :, None, length - n + 1 :]).all(3)
-        options.scatter_add_(2, ngrams[..., -1], torch.where(repeats, -math.inf, 0.0))
+    return [each.best for each in finished]
 
 
 def top_columns(options: Tensor, k: int) -> tuple[Tensor, Tensor]:

@@ -1,4 +1,4 @@
-"""The Transformer's decoder, one step at a time. Shapes are those of `cache`."""
+"""The Transformer's decoder, one step at a time. Shapes are those of `attention_cache`."""
 
 from typing import cast
 
@@ -7,27 +7,21 @@ from torch import Tensor
 
 from fairseq_mixlingual.generation.attention_cache import CachedAttention, add_slots
 from fairseq_mixlingual.generation.linear import fixed_linear
+from fairseq_mixlingual.generation.search import Job
 from fairseq_mixlingual.models.layers import DecoderLayer
 from fairseq_mixlingual.models.packing import Packing
 from fairseq_mixlingual.models.transformer import Transformer
 
 
-class CachedDecoder:
-    def __init__(
-        self,
-        model: Transformer,
-        src_tokens: Tensor,
-        tags: list[int],
-        outputs: slice | Tensor,
-        beam: int,
-        max_len: int,
-    ) -> None:
+class TransformerDecoder:
+    def __init__(self, model: Transformer, src_tokens: Tensor, job: Job) -> None:
         """The tags prime the decoder. Forced as output, they would enter scores and lengths."""
+        tags, max_len = job.frame.prompt, job.max_len
         memory, source = model.encode(src_tokens)
-        self.stack, self.output = model.decoder, fixed_linear(model.embedding[outputs])
+        self.stack, self.output = model.decoder, fixed_linear(model.embedding[job.outputs])
         self.positions = self.stack.sinusoids(len(tags) + max_len)
         self.source_mask = source.key_mask
-        slots = len(tags) + beam * max_len
+        slots = len(tags) + job.beam * max_len
         layers = cast(list[DecoderLayer], self.stack.layers)
         self.layers = [_CachedLayer(layer, memory, source, slots) for layer in layers]
         self.visible = memory.new_empty((len(src_tokens), 1, 0))

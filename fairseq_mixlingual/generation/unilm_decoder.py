@@ -1,4 +1,4 @@
-"""UniLM, one step at a time. Shapes are those of `cache`.
+"""UniLM, one step at a time. Shapes are those of `attention_cache`.
 
 Each step feeds every beam's last token and then a mask, and predicts at the mask. The masks take
 the slots that the next step overwrites, so only real tokens stay in the cache.
@@ -13,28 +13,24 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from fairseq_mixlingual.generation.attention_cache import CachedAttention, add_slots
+from fairseq_mixlingual.generation.search import Job
 from fairseq_mixlingual.models.layers import EncoderLayer
 from fairseq_mixlingual.models.unilm import UniLM
 from fairseq_mixlingual.objectives.unilm import Mode
 
 
-class ClozeDecoder:
-    def __init__(
-        self,
-        model: UniLM,
-        prompts: Tensor,
-        mode: Mode,
-        tag: int,
-        mask: int,
-        outputs: slice | Tensor,
-        beam: int,
-        max_len: int,
-    ) -> None:
-        """`prompts` (B, T) are `[SOS] S1 [EOS]` for seq2seq, and `[SOS] S1` for left-to-right."""
-        self.model, self.mask, self.tag = model, mask, prompts.new_tensor(tag)
-        self.output = model.embedding[outputs], model.output_bias[outputs]
+class UniLMDecoder:
+    def __init__(self, model: UniLM, src_tokens: Tensor, job: Job) -> None:
+        """Its prompt is `[SOS] S1 [EOS]` for seq2seq, and `[SOS] S1` for left-to-right."""
+        vocabulary, mask = job.vocabulary, job.vocabulary.mask
+        mode, prompts = Mode.SEQ2SEQ, F.pad(src_tokens, (1, 0), value=vocabulary.bos)
+        if job.route.objective == "l2r":
+            mode = Mode.LEFT_TO_RIGHT
+            prompts = prompts.masked_fill(prompts == vocabulary.eos, vocabulary.pad)
+        self.model, self.mask, self.tag = model, mask, prompts.new_tensor(job.frame.prompt[0])
+        self.output = model.embedding[job.outputs], model.output_bias[job.outputs]
         self.segment = prompts.new_tensor(mode + (mode == Mode.SEQ2SEQ))
-        batch, slots = len(prompts), prompts.size(1) + beam * (max_len + 1)
+        batch, slots = len(prompts), prompts.size(1) + job.beam * (job.max_len + 1)
         self.layers = cast(list[EncoderLayer], list(model.layers))
         self.caches = [CachedAttention(layer.self_attn, batch, slots) for layer in self.layers]
         self.lengths = (prompts != model.pad).sum(1)

@@ -8,8 +8,8 @@ from fairseq_mixlingual.databin.data_bin import DataBin
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.mixture.passages import PassageStream
 from fairseq_mixlingual.mixture.stream import UNLIMITED, Stream
-from fairseq_mixlingual.objectives.routes import Route
 from fairseq_mixlingual.objectives.table import OBJECTIVES, NoiseRates, Table
+from fairseq_mixlingual.vocabulary.framing import Framing, Route
 
 
 @dataclass(frozen=True)
@@ -21,13 +21,15 @@ class Selection:
     target_lang: str | None = None
     names: Collection[str] = ()  # of corpora; none means all
     rates: NoiseRates = field(default_factory=NoiseRates)
-    max_source: int = UNLIMITED  # tokens of text, without tags or an end symbol
-    max_target: int = UNLIMITED
+    max_source: int = UNLIMITED  # positions; without a `framing`, tokens of text
+    max_target: int = UNLIMITED  # tokens of text
     table: Table = field(default_factory=lambda: OBJECTIVES)
+    framing: Framing | None = None
 
     def __post_init__(self) -> None:
-        for lang in filter(None, (self.source_lang, self.target_lang)):
-            self.data.vocabulary.check_language(lang)
+        for side in ("source_lang", "target_lang"):
+            if lang := getattr(self, side):
+                object.__setattr__(self, side, self.data.vocabulary.resolve_language(lang))
         known = sorted({corpus.name for corpus in self.data.corpora})
         for name in self.names:
             if name not in known:
@@ -36,12 +38,12 @@ class Selection:
     def streams(self, objective: str, split: str, keep_empty: bool = False) -> list[Stream]:
         """Every stream that has examples for the objective."""
         made = self.table[objective](self.data.vocabulary, self.rates)
-        room = made.room(self.max_source, self.max_target)
         kind, streams = PassageStream if made.reads_passages else Stream, []
         for corpus, route in self.routes(objective, split):
             shards = corpus.open(split)
-            if route.source != corpus.langs[0]:
+            if route.source != self._langs(corpus)[0]:
                 shards = shards[::-1]
+            room = made.room(self._text_room(route), self.max_target)
             streams.append(kind(corpus, route, made, shards[0], shards[-1], room, keep_empty))
         return [stream for stream in streams if len(stream)]
 
@@ -64,9 +66,16 @@ class Selection:
         for corpus in self.data.corpora:
             named = not self.names or corpus.name in self.names
             if named and corpus.kind == objective.kind and split in corpus.splits:
-                for direction in objective.directions(corpus.langs[0], corpus.langs[-1]):
+                for direction in objective.directions(*self._langs(corpus)):
                     if self._wants(route := Route(name, *direction)):
                         yield corpus, route
+
+    def _langs(self, corpus: Corpus) -> tuple[str, str]:
+        resolve = self.data.vocabulary.resolve_language
+        return resolve(corpus.langs[0]), resolve(corpus.langs[-1])
+
+    def _text_room(self, route: Route) -> int:
+        return self.framing(route).text_room(self.max_source) if self.framing else self.max_source
 
     def _wants(self, route: Route) -> bool:
         named = {self.source_lang, self.target_lang} - {None}

@@ -22,7 +22,7 @@ def find_shortlists(data: DataBin, split: str) -> dict[str, Tokens]:
                 counts = np.bincount(_sample(shard.ids), minlength=len(vocabulary))
                 counts = counts[: len(vocabulary)] * vocabulary.is_text
                 if counts.any():
-                    shares[lang] += counts / counts.sum()
+                    shares[vocabulary.resolve_language(lang)] += counts / counts.sum()
     return {lang: _most_frequent(share) for lang, share in shares.items()}
 
 

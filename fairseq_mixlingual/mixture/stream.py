@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from fairseq_mixlingual.databin.corpus import Corpus
 from fairseq_mixlingual.databin.shard import Shard
 from fairseq_mixlingual.mixture.shuffle import endless_shuffle
-from fairseq_mixlingual.objectives.routes import Route
 from fairseq_mixlingual.objectives.table import Example, Lengths, Objective, Text
+from fairseq_mixlingual.vocabulary.framing import Route
 
 Lines = NDArray[np.int64]
 

@@ -8,7 +8,7 @@ import math
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 LEVELS = 1 << 16  # a rate is rounded to a multiple of 1 / LEVELS
@@ -19,6 +19,11 @@ def dropout(x: Tensor, rate: float, training: bool) -> Tensor:
     if not (training and _suits(x, rate)):
         return F.dropout(x, rate, training)
     return (x * _kept(x.shape, rate)).mul_(1 / (1 - rate))
+
+
+class FastDropout(nn.Dropout):
+    def forward(self, input: Tensor) -> Tensor:
+        return dropout(input, self.p, self.training)
 
 
 def attention(

@@ -12,9 +12,11 @@ from torch import Tensor, nn
 
 from fairseq_mixlingual.models.dropout import attention, dropout
 from fairseq_mixlingual.models.packing import Packing
-from fairseq_mixlingual.models.shape import Dropout, Shape, Sizes
+from fairseq_mixlingual.models.shape import Dropout, LayerShape
 
 Block = Callable[[Tensor], Tensor]
+
+ACTIVATIONS: dict[str, Block] = {"relu": torch.relu_, "gelu": F.gelu}
 
 
 def fuse(*projections: nn.Linear) -> tuple[Tensor, Tensor]:
@@ -22,12 +24,12 @@ def fuse(*projections: nn.Linear) -> tuple[Tensor, Tensor]:
     return torch.cat([p.weight for p in projections]), torch.cat([p.bias for p in projections])
 
 
-def layer_norm(shape: Sizes) -> nn.LayerNorm:
-    return nn.LayerNorm(shape.encoder_embed_dim, eps=1e-12 if shape.like_bert else 1e-5)
+def layer_norm(shape: LayerShape) -> nn.LayerNorm:
+    return nn.LayerNorm(shape.encoder_embed_dim, eps=shape.layer_norm_eps)
 
 
 class Attention(nn.Module):
-    def __init__(self, shape: Sizes, dropout: float) -> None:
+    def __init__(self, shape: LayerShape, dropout: float) -> None:
         super().__init__()
         width = shape.encoder_embed_dim
         self.heads, self.dropout = shape.encoder_attention_heads, dropout
@@ -70,11 +72,11 @@ class Attention(nn.Module):
 class Layer(nn.Module):
     """What encoder and decoder layers share."""
 
-    def __init__(self, shape: Sizes, dropout: Dropout) -> None:
+    def __init__(self, shape: LayerShape, dropout: Dropout) -> None:
         super().__init__()
         width = shape.encoder_embed_dim
-        self.normalize_before = isinstance(shape, Shape) and shape.normalize_before
-        self.activation, self.dropout = F.gelu if shape.like_bert else torch.relu_, dropout
+        self.normalize_before = shape.normalize_before
+        self.activation, self.dropout = ACTIVATIONS[shape.activation], dropout
         self.self_attn = Attention(shape, dropout.attention)
         self.self_attn_layer_norm = layer_norm(shape)
         self.fc1 = nn.Linear(width, shape.encoder_ffn_embed_dim)
@@ -102,7 +104,7 @@ class EncoderLayer(Layer):
 
 
 class DecoderLayer(Layer):
-    def __init__(self, shape: Sizes, dropout: Dropout) -> None:
+    def __init__(self, shape: LayerShape, dropout: Dropout) -> None:
         super().__init__(shape, dropout)
         self.encoder_attn = Attention(shape, dropout.attention)
         self.encoder_attn_layer_norm = layer_norm(shape)

@@ -7,8 +7,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fairseq_mixlingual.models.layers import DecoderLayer, EncoderLayer, Layer
+from fairseq_mixlingual.models.network import Network
 from fairseq_mixlingual.models.packing import Packing
-from fairseq_mixlingual.models.shape import NO_DROPOUT, Dropout, Shape
+from fairseq_mixlingual.models.shape import NO_DROPOUT, Dropout, TransformerShape
 
 FIRST_POSITION = 2  # as in fairseq, where the rows before it belong to padding
 
@@ -17,7 +18,7 @@ class Stack(nn.Module):
     """The embedding and the layers of an encoder or a decoder."""
 
     def __init__(
-        self, embedding: nn.Embedding, layers: list[Layer], shape: Shape, dropout: float
+        self, embedding: nn.Embedding, layers: list[Layer], shape: TransformerShape, dropout: float
     ) -> None:
         super().__init__()
         self.width, self.position_scale = shape.encoder_embed_dim, shape.input_scale
@@ -47,8 +48,12 @@ class Stack(nn.Module):
         return self.layer_norm(x)
 
 
-class Transformer(nn.Module):
-    def __init__(self, shape: Shape, symbols: int, pad: int, dropout: Dropout = NO_DROPOUT) -> None:
+class Transformer(Network):
+    shape: TransformerShape
+
+    def __init__(
+        self, shape: TransformerShape, symbols: int, pad: int, dropout: Dropout = NO_DROPOUT
+    ) -> None:
         super().__init__()
         self.shape, self.pad = shape, pad
         width = shape.encoder_embed_dim
@@ -63,6 +68,13 @@ class Transformer(nn.Module):
     def embedding(self) -> Tensor:
         """(V, D): the input embedding of both stacks, and the output layer."""
         return self.encoder.embed_tokens.weight
+
+    @property
+    def output_bias(self) -> None:
+        return None
+
+    def stacks(self) -> list[nn.ModuleList]:
+        return [self.encoder.layers, self.decoder.layers]
 
     def encode(self, src_tokens: Tensor) -> tuple[Tensor, Packing]:
         source = Packing(src_tokens != self.pad)

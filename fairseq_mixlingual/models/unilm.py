@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fairseq_mixlingual.models.layers import EncoderLayer, layer_norm
+from fairseq_mixlingual.models.network import Network
 from fairseq_mixlingual.models.packing import Packing
 from fairseq_mixlingual.models.shape import NO_DROPOUT, Dropout, UniLMShape
 from fairseq_mixlingual.objectives.unilm import Mode
@@ -29,7 +30,9 @@ def attention_mask(modes: Tensor, first_lengths: Tensor, lengths: Tensor, width:
     return ((start[..., None] <= places) & (places < stop[..., None]))[:, None]
 
 
-class UniLM(nn.Module):
+class UniLM(Network):
+    shape: UniLMShape
+
     def __init__(
         self, shape: UniLMShape, symbols: int, pad: int, dropout: Dropout = NO_DROPOUT
     ) -> None:
@@ -56,6 +59,12 @@ class UniLM(nn.Module):
     def embedding(self) -> Tensor:
         """(V, D): the input embedding, and the output layer."""
         return self.embed_tokens.weight
+
+    def output_room(self, source: int) -> int:
+        return self.shape.max_positions - source - 3  # [SOS], and an [EOS] for each segment
+
+    def stacks(self) -> list[nn.ModuleList]:
+        return [self.layers]
 
     def embed(self, tokens: Tensor, positions: Tensor, segments: Tensor, tags: Tensor) -> Tensor:
         """The target segment of seq2seq is told its language, by adding that language's tag."""

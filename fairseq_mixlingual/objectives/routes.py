@@ -1,26 +1,22 @@
-"""An objective with its two languages, and how generation settles on one."""
+"""How generation settles on one objective and its two languages."""
 
 import logging
 from collections.abc import Sequence
 from itertools import product
-from typing import NamedTuple
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.objectives.table import OBJECTIVES
 from fairseq_mixlingual.objectives.unilm import UNILM_OBJECTIVES
 from fairseq_mixlingual.objectives.weights import check_objective
+from fairseq_mixlingual.vocabulary.conventions import SOURCE, TARGET
+from fairseq_mixlingual.vocabulary.framing import Route
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
 
 
-class Route(NamedTuple):
-    objective: str
-    source: str
-    target: str
-
-    def __str__(self) -> str:
-        return f"{self.objective} {self.source}-{self.target}"
+ANY = "*"  # in the routes of a public model, a side whose languages are many or unknown
+UNNAMED = "und"
 
 
 def choose_route(
@@ -32,8 +28,9 @@ def choose_route(
     flags: str,
 ) -> Route:
     """The one route that fits what the user named. `flags` tells them how to name more."""
-    for lang in filter(None, (source, target)):
-        vocabulary.check_language(lang)
+    source, target = (lang and vocabulary.resolve_language(lang) for lang in (source, target))
+    trained = [_filled(route, source, target) for route in trained]
+    languages = dict.fromkeys(filter(None, [*vocabulary.languages, source, target]))
     usable = [name for name, each in OBJECTIVES.items() if each.generates]
     if objective:
         check_objective(objective, {**OBJECTIVES, **UNILM_OBJECTIVES})
@@ -48,9 +45,16 @@ def choose_route(
     choices = fitting(offered)
     if not choices and (objective or source):  # something else was asked for on purpose
         names = [objective] if objective else sorted({"ms", *(r.objective for r in offered)})
-        every = map(Route._make, product(names, vocabulary.languages, vocabulary.languages))
+        every = map(Route._make, product(names, languages, languages))
         choices = fitting([r for r in every if OBJECTIVES[r.objective].directions(*r[1:])])
 
+    if vocabulary.conventions and not objective:  # a public model summarizes unless told not to
+        choices = next(
+            filter(
+                None, ([r for r in choices if r.objective == name] for name in ("cls", "ms", "mt"))
+            ),
+            [],
+        )
     if len(choices) > 1:
         raise InputError(f"this checkpoint can do {_list(choices)}; choose one with {flags}")
     if not choices:
@@ -59,9 +63,29 @@ def choose_route(
             f"this checkpoint has no {asked}: it was trained on {_list(trained)}; "
             f"choose with {flags}"
         )
+    if UNNAMED in choices[0] and (own := vocabulary.conventions):
+        symbols = own.before + own.after + own.prompt
+        unnamed = (
+            side
+            for side, lang in zip((SOURCE, TARGET), choices[0][1:], strict=True)
+            if lang == UNNAMED
+        )
+        if any(side in symbols for side in unnamed):
+            raise InputError(f"this model knows many languages; name both with {flags}")
     if choices[0] not in trained:
         logger.warning(f"using {choices[0]}, but the last training was on {_list(trained)}")
     return choices[0]
+
+
+def _filled(route: Route, source: str | None, target: str | None) -> Route:
+    """With the user's languages where the model takes any."""
+    if route.source == ANY and not OBJECTIVES[route.objective].cross_lingual:
+        source = target = source or target
+    return Route(
+        route.objective,
+        (source or UNNAMED) if route.source == ANY else route.source,
+        (target or UNNAMED) if route.target == ANY else route.target,
+    )
 
 
 def _list(routes: Sequence[Route]) -> str:

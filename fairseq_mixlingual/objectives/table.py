@@ -48,7 +48,6 @@ class Objective:
     vocabulary: Vocabulary
     rates: NoiseRates = NoiseRates()
 
-    tag: ClassVar[str]  # the decoder's first input: one of `symbols.TASK_TAGS`
     kind: ClassVar[str]  # of the corpora that it reads
     cross_lingual: ClassVar[bool]
     generates: ClassVar[bool] = True  # whether its output is text that a user would want
@@ -74,7 +73,7 @@ class Objective:
 
 
 class MaskedLanguageModel(Objective):
-    tag, kind, cross_lingual, generates = "<mlm>", "monolingual", False, False
+    kind, cross_lingual, generates = "monolingual", False, False
 
     def example(self, source: Text, target: Text, rng: Generator) -> Example:
         return self.mask(source, rng)
@@ -96,7 +95,7 @@ class MaskedLanguageModel(Objective):
 
 
 class CrossLingualMaskedLanguageModel(MaskedLanguageModel):
-    tag, kind, cross_lingual = "<cmlm>", "parallel", True
+    kind, cross_lingual = "parallel", True
 
     def example(self, source: Text, target: Text, rng: Generator) -> Example:
         sides = [source.tokens, target.tokens]
@@ -112,7 +111,7 @@ class CrossLingualMaskedLanguageModel(MaskedLanguageModel):
 
 
 class DenoisingAutoEncoder(Objective):
-    tag, kind, cross_lingual, generates = "<dae>", "monolingual", False, False
+    kind, cross_lingual, generates = "monolingual", False, False
 
     def example(self, source: Text, target: Text, rng: Generator) -> Example:
         tokens = noise.shuffle_locally(source.tokens, self.rates.dae_shuffle_window, rng)
@@ -125,7 +124,7 @@ class DenoisingAutoEncoder(Objective):
 
 
 class MachineTranslation(Objective):
-    tag, kind, cross_lingual = "<mt>", "parallel", True
+    kind, cross_lingual = "parallel", True
 
     @classmethod
     def directions(cls, source: str, target: str) -> list[Direction]:
@@ -133,11 +132,11 @@ class MachineTranslation(Objective):
 
 
 class MonolingualSummarization(Objective):
-    tag, kind, cross_lingual = "<ms>", "summaries", False
+    kind, cross_lingual = "summaries", False
 
 
 class CrossLingualSummarization(Objective):
-    tag, kind, cross_lingual = "<cls>", "summaries", True
+    kind, cross_lingual = "summaries", True
 
 
 Table = Mapping[str, type[Objective]]

@@ -1,6 +1,6 @@
 """`Vocabulary.encode` for a great deal of text.
 
-No piece spans a space, so a text's ids are those of its words in a row. Most words recur, and
+Where no piece spans a space, a text's ids are those of its words in a row. Most words recur, and
 looking one up is far quicker than splitting it again.
 """
 
@@ -36,19 +36,24 @@ class Encoder:
         return Encoder, (self.vocabulary,)
 
     def encode(self, texts: Sequence[str], lang: str) -> Encoded:
+        by_word = self.vocabulary.segmenters[0].by_word
+        items = self._look_up(texts, lang) if by_word else self._encode_each(texts, lang)
+        sizes = np.fromiter(map(len, items), np.int32, len(items)) // self.type.itemsize + 1
+        eos = np.array(self.vocabulary.eos, self.type).tobytes()
+        return eos.join([*items, b""]), sizes
+
+    def _look_up(self, texts: Sequence[str], lang: str) -> list[bytes]:
         if sum(map(len, self.cache.values())) > CACHE_WORDS:
             self.cache.clear()
         known = self.cache[lang]
         split = [text.split() for text in texts]
         new = list(set(chain.from_iterable(split)).difference(known))
-        known.update(zip(new, self._encode_words(new, lang), strict=True))
+        known.update(zip(new, self._encode_each(new, lang), strict=True))
         items = [b"".join(map(known.__getitem__, words)) for words in split]
         for word in new:
             if len(word) > LONGEST_WORD:
                 del known[word]
-        sizes = np.fromiter(map(len, items), np.int32, len(items)) // self.type.itemsize + 1
-        eos = np.array(self.vocabulary.eos, self.type).tobytes()
-        return eos.join([*items, b""]), sizes
+        return items
 
     def encode_rows(
         self, split: str, rows: list[Row], langs: tuple[str, ...]
@@ -56,8 +61,8 @@ class Encoder:
         """Each side of a batch of rows, and the split that they are for."""
         return split, [self.encode([row[n] for row in rows], lang) for n, lang in enumerate(langs)]
 
-    def _encode_words(self, words: list[str], lang: str) -> list[bytes]:
-        ids, sizes = self.vocabulary.encode_batch(words, lang)
+    def _encode_each(self, texts: Sequence[str], lang: str) -> list[bytes]:
+        ids, sizes = self.vocabulary.encode_batch(texts, lang)
         data = ids.astype(self.type).tobytes()
         bounds = np.cumsum([0, *sizes]) * self.type.itemsize
         return [data[start:end] for start, end in pairwise(bounds.tolist())]

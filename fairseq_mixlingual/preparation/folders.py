@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fairseq_mixlingual.databin.corpus import RECORD, SIDES, Corpus
+from fairseq_mixlingual.databin.data_bin import WORK
 from fairseq_mixlingual.databin.integrity import checksum
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.preparation.plan import Plan
@@ -16,7 +17,6 @@ from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
 
-WORK = ".prepare"  # readers skip a folder whose name starts with a dot
 MARK = ".prepared"  # names its own folder, so that a user's copy of one is not ours
 OUR_FILE = re.compile(
     rf"\..*|{re.escape(RECORD)}|(train|valid|test)\.source-target\.(source|target)\.(bin|idx)"

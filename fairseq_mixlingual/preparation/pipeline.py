@@ -4,25 +4,23 @@ import logging
 import shutil
 from pathlib import Path
 
-from fairseq_mixlingual.databin.corpus import Corpus
+from fairseq_mixlingual.databin.data_bin import WORK
 from fairseq_mixlingual.errors import InputError, import_extra
-from fairseq_mixlingual.preparation import folders
+from fairseq_mixlingual.preparation import coverage, folders
+from fairseq_mixlingual.preparation.add_language import respelled, with_language, with_symbols_for
 from fairseq_mixlingual.preparation.encoder import Encoder
 from fairseq_mixlingual.preparation.manifest import SPLITS, Manifest
-from fairseq_mixlingual.preparation.plan import Plan, make_plans
-from fairseq_mixlingual.preparation.scan import scan_all
+from fairseq_mixlingual.preparation.plan import Plan, plan_corpora
 from fairseq_mixlingual.preparation.segmenter import sample_text, train_segmenter
 from fairseq_mixlingual.preparation.workers import Workers
 from fairseq_mixlingual.preparation.writer import set_weight, write_corpus
-from fairseq_mixlingual.vocabulary.bert_vocabulary import BertVocabulary
 from fairseq_mixlingual.vocabulary.symbols import control_symbols
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
-from fairseq_mixlingual.vocabulary.wordpieces import WordPieces
 
 logger = logging.getLogger(__name__)
 
 DEFAULT_VOCAB_SIZE = 33_000
-UNKNOWN_SHARE = 0.02
+BYTES_A_PIECE = 100  # with less text for each piece, most pieces are too rare to be learnt
 NOTES = {
     "empty": "empty pairs dropped",
     "leaks": "leaks of valid or test text removed",
@@ -37,10 +35,19 @@ def prepare(
     data_bin: Path,
     processes: int | None,
     keep_leaks: bool = False,
-    bert: BertVocabulary | None = None,
+    start: Vocabulary | None = None,
 ) -> None:
+    """`start` is the vocabulary of a model to go on from. Without one, pieces are learnt."""
+    if start and not start.segmenters[0].lossless:
+        import_extra("tokenizers", "unilm")  # now, rather than after all the text has been read
+    if start and start.public_tokenizer:
+        coverage.check_first_rows(manifest, start)
     with folders.locked(data_bin):
-        vocabulary = _kept_vocabulary(manifest, data_bin, bert) or _bert_vocabulary(manifest, bert)
+        vocabulary = _kept_vocabulary(manifest, data_bin, start)
+        if start and not vocabulary:
+            vocabulary = _extended(start, manifest, data_bin, processes)
+        if vocabulary:
+            manifest = respelled(manifest, vocabulary)
         wanted = [entry.within(data_bin) for entry in manifest.entries]
         others = [corpus for corpus in folders.corpora_in(data_bin) if corpus not in wanted]
         obsolete = [corpus for corpus in others if folders.is_ours(corpus)]
@@ -52,7 +59,7 @@ def prepare(
             vocabulary = _new_vocabulary(manifest, plans)
         _save(vocabulary, data_bin)
 
-        staging, staged = data_bin / folders.WORK / "staged", []
+        staging, staged = data_bin / WORK / "staged", []
         with Workers(Encoder(vocabulary).encode_rows, processes) as workers:
             for plan, corpus in zip(plans, wanted, strict=True):
                 draft = plan.entry.within(staging)
@@ -69,11 +76,12 @@ def prepare(
                     write_corpus(plan, draft, vocabulary, workers)
                     staged.append(draft)
                 logger.info("%s: %s; %s", corpus, state, _describe(plan))
+        if not vocabulary.segmenters[0].lossless:
+            drafts = {str(draft): draft for draft in staged}
+            for corpus in wanted:
+                coverage.check_shards(drafts.get(str(corpus), corpus), vocabulary)
         folders.publish(data_bin, staged, obsolete)
         shutil.rmtree(staging, ignore_errors=True)
-        if vocabulary.wordpieces:
-            for plan, corpus in zip(plans, wanted, strict=True):
-                _warn_of_unknown_words(corpus, plan, vocabulary)
 
     for corpus in others:
         if corpus in obsolete:
@@ -83,31 +91,25 @@ def prepare(
     logger.info("%s is ready: vocabulary %s, %s pieces", data_bin, vocabulary.hash, len(vocabulary))
 
 
-def plan_corpora(
-    manifest: Manifest, data_bin: Path, processes: int | None, keep_leaks: bool = False
-) -> list[Plan]:
-    scans = scan_all(manifest.entries, data_bin / folders.WORK / "keys", processes)
-    return make_plans(scans, keep_leaks)
-
-
 def _kept_vocabulary(
-    manifest: Manifest, data_bin: Path, bert: BertVocabulary | None
+    manifest: Manifest, data_bin: Path, start: Vocabulary | None
 ) -> Vocabulary | None:
     """The vocabulary of an earlier run. It never changes, since checkpoints depend on it."""
     if not (data_bin / "vocabulary.json").exists():
-        if (data_bin / "dict.txt").exists() and not (data_bin / folders.WORK / "keys").exists():
+        if (data_bin / "dict.txt").exists() and not (data_bin / WORK / "keys").exists():
             raise InputError(f"{data_bin} has a dict.txt that is not ours; prepare another folder")
         return None
     vocabulary = Vocabulary.load(data_bin)
-    if bert and not vocabulary.matches_bert(bert):
+    if start and not _descends(vocabulary, start):
         raise InputError(
             f"{manifest.path} asks for the vocabulary of {manifest.vocabulary}, but {data_bin} "
             "keeps the one that it has; prepare a new folder"
         )
-    if manifest.vocab_size and vocabulary.wordpieces:
+    model = "BERT" if vocabulary.wordpieces else "model"
+    if manifest.vocab_size and not vocabulary.segmenters[0].lossless:
         raise InputError(
-            f"{manifest.path} sets `vocab_size`, but {data_bin} keeps the BERT vocabulary that "
-            "it has; name that BERT under `vocabulary`, or prepare a new folder"
+            f"{manifest.path} sets `vocab_size`, but {data_bin} keeps the {model} vocabulary that "
+            f"it has; name that {model} under `vocabulary`, or prepare a new folder"
         )
     if manifest.vocab_size not in (None, *vocabulary.sizes):
         raise InputError(
@@ -115,7 +117,7 @@ def _kept_vocabulary(
             f"vocabulary that it has; set `vocab_size: {vocabulary.sizes[0]}`, "
             "or prepare a new folder"
         )
-    for lang in manifest.languages:
+    for lang in respelled(manifest, vocabulary).languages:
         if lang not in vocabulary.languages:
             raise InputError(
                 f"the vocabulary of {data_bin} lacks {lang}; run `mixlingual add-language "
@@ -124,11 +126,22 @@ def _kept_vocabulary(
     return vocabulary
 
 
-def _bert_vocabulary(manifest: Manifest, bert: BertVocabulary | None) -> Vocabulary | None:
-    if not bert:
-        return None
-    import_extra("tokenizers", "unilm")  # now, rather than after all the text has been read
-    return Vocabulary([WordPieces.of(bert, manifest.languages)])
+def _extended(
+    start: Vocabulary, manifest: Manifest, data_bin: Path, processes: int | None
+) -> Vocabulary:
+    """A model's vocabulary with the manifest's languages, as `add-language` would add them."""
+    languages = respelled(manifest, start).languages
+    if start.public_tokenizer:
+        return with_symbols_for(start, languages)
+    for lang in languages:
+        if lang not in start.languages:
+            start = with_language(start, manifest, data_bin, lang, None, processes)
+    return start
+
+
+def _descends(vocabulary: Vocabulary, start: Vocabulary) -> bool:
+    bert = start.wordpieces and start.wordpieces.bert  # its hash depends on the first languages
+    return vocabulary.matches_bert(bert) if bert else vocabulary.extends(start)
 
 
 def _new_vocabulary(manifest: Manifest, plans: list[Plan]) -> Vocabulary:
@@ -141,29 +154,24 @@ def _new_vocabulary(manifest: Manifest, plans: list[Plan]) -> Vocabulary:
             f"{manifest.path}: {size} pieces is too {fault} a vocabulary for this text; "
             f"set `vocab_size: {possible}` {bound}"
         )
+    text = sum(sum(plan.scans["train"].text_bytes) for plan in plans if "train" in plan.scans)
+    if size > (suited := max(1000, round(text // BYTES_A_PIECE, -3))):
+        logger.warning(
+            f"warning: {size:,} pieces are too many to learn from {text:,} bytes of text; set "
+            f"`vocab_size: {suited}` in {manifest.path} and prepare a new folder, or start from a "
+            "public model with --vocabulary"
+        )
     return Vocabulary([segmenter])
 
 
 def _save(vocabulary: Vocabulary, data_bin: Path) -> None:
     """Files that are right already keep their dates, for the sake of make and rsync."""
-    vocabulary.save(data_bin / folders.WORK)
+    vocabulary.save(data_bin / WORK)
     for name in ("dict.txt", "vocabulary.json"):
-        fresh, present = data_bin / folders.WORK / name, data_bin / name
+        fresh, present = data_bin / WORK / name, data_bin / name
         if not present.exists() or present.read_bytes() != fresh.read_bytes():
             fresh.replace(present)
         fresh.unlink(missing_ok=True)
-
-
-def _warn_of_unknown_words(corpus: Corpus, plan: Plan, vocabulary: Vocabulary) -> None:
-    for split in plan.scans:
-        for lang, shard in zip(corpus.langs, corpus.open(split), strict=True):
-            sample = shard.ids[:: 1 + len(shard.ids) // 1_000_000]
-            pieces = max(1, (sample != vocabulary.eos).sum())
-            if (share := (sample == vocabulary.unk).sum() / pieces) > UNKNOWN_SHARE:
-                logger.warning(
-                    f"warning: {corpus}, {split}: {share:.0%} of its {lang} tokens are unknown to "
-                    "this BERT, and are lost; choose a `vocabulary` that covers the language"
-                )
 
 
 def _describe(plan: Plan) -> str:

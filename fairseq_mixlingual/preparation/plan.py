@@ -5,9 +5,11 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import compress
+from pathlib import Path
 
 import numpy as np
 
+from fairseq_mixlingual.databin.data_bin import WORK
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.preparation.keys import BLANK, Keys
 from fairseq_mixlingual.preparation.leakage import (
@@ -17,9 +19,9 @@ from fairseq_mixlingual.preparation.leakage import (
     stock_phrases,
     union,
 )
-from fairseq_mixlingual.preparation.manifest import Entry
+from fairseq_mixlingual.preparation.manifest import Entry, Manifest
 from fairseq_mixlingual.preparation.progress import progress
-from fairseq_mixlingual.preparation.scan import Scan
+from fairseq_mixlingual.preparation.scan import Scan, scan_all
 from fairseq_mixlingual.preparation.source import Row
 
 VALID_SHARE, VALID_LIMIT = 0.02, 1000
@@ -64,6 +66,13 @@ class Plan:
                 bar.update(len(batch))
         if start != total:
             raise InputError(f"{self.entry}: its {origin} text changed while being read; run again")
+
+
+def plan_corpora(
+    manifest: Manifest, data_bin: Path, processes: int | None, keep_leaks: bool = False
+) -> list[Plan]:
+    scans = scan_all(manifest.entries, data_bin / WORK / "keys", processes)
+    return make_plans(scans, keep_leaks)
 
 
 def make_plans(scans: dict[Entry, dict[str, Scan]], keep_leaks: bool) -> list[Plan]:

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from fairseq_mixlingual.databin.corpus import RECORD, SIDES, Corpus
+from fairseq_mixlingual.databin.corpus import FORMAT, RECORD, SIDES, Corpus
 from fairseq_mixlingual.databin.integrity import checksum
 from fairseq_mixlingual.databin.shard import DTYPES, HEADER, MAGIC
 from fairseq_mixlingual.files.atomic import atomic_write
-from fairseq_mixlingual.files.versions import FORMAT
 from fairseq_mixlingual.preparation.encoder import Encoded, id_type
 from fairseq_mixlingual.preparation.plan import Plan
 from fairseq_mixlingual.preparation.workers import Workers
@@ -62,7 +61,7 @@ def write_corpus(
     _write_record(
         corpus,
         {
-            "format": FORMAT,
+            "format": FORMAT.version,
             "vocabulary": vocabulary.hash,
             "langs": corpus.langs,
             "weight": plan.entry.weight,

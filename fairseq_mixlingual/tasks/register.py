@@ -3,6 +3,7 @@
 import fairseq_mixlingual.plugin.criterions.mixlingual_loss
 import fairseq_mixlingual.plugin.criterions.unilm_loss
 import fairseq_mixlingual.plugin.models.mixlingual
+import fairseq_mixlingual.plugin.models.pretrained
 import fairseq_mixlingual.plugin.models.unilm
 import fairseq_mixlingual.plugin.optim.muon
 import fairseq_mixlingual.plugin.optim.radam

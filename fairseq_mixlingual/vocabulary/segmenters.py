@@ -8,6 +8,8 @@ from typing import ClassVar
 
 from sentencepiece import SentencePieceProcessor
 
+from fairseq_mixlingual.vocabulary.symbols import Controls
+
 WORD_START = "\u2581"  # how SentencePiece writes a space
 
 
@@ -18,6 +20,14 @@ class Segmenter(ABC):
     type: ClassVar[str]
     languages: tuple[str, ...]
     model: bytes = field(repr=False)
+
+    # Whether white space only divides words, so that a line's ids are those of its words in a row.
+    by_word: ClassVar[bool] = True
+    lossless: ClassVar[bool] = False  # whether it can spell any text, and so never gives <unk>
+
+    @property
+    def controls(self) -> Controls:
+        return Controls()
 
     @property
     @abstractmethod
@@ -30,7 +40,11 @@ class Segmenter(ABC):
 
     @abstractmethod
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
-        """The ids of texts whose only white space is single spaces."""
+        """The ids of texts. If `by_word`, their only white space is single spaces."""
+
+    def encode_as(self, texts: Sequence[str], lang: str) -> list[list[int]]:
+        """`encode`, for a segmenter that treats its languages differently to override."""
+        return self.encode(texts)
 
     def finish(self, words: list[str]) -> str:
         """A line of text from what the spellings gave."""
@@ -40,7 +54,7 @@ class Segmenter(ABC):
 class SentencePieces(Segmenter):
     """Lossless: a character that no piece holds is spelt in bytes."""
 
-    type = "sentencepiece"
+    type, lossless = "sentencepiece", True
 
     @cached_property
     def processor(self) -> SentencePieceProcessor:

@@ -1,5 +1,8 @@
 """The control symbols. They come first in a vocabulary, and no typed text encodes to them."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 BOS, PAD, EOS, UNK = FAIRSEQ_SPECIALS = ("<s>", "<pad>", "</s>", "<unk>")  # ids 0 to 3
 MASK = "<mask>"
 SENTINELS = tuple(f"<x{number}>" for number in range(100))
@@ -8,6 +11,17 @@ TASK_TAGS = (
     *(f"<task_{number}>" for number in range(6, 16)),  # spare, for later objectives
 )
 SPARE_LANGUAGES = 32
+
+
+class Controls(NamedTuple):
+    """What a vocabulary calls the symbols that every model needs."""
+
+    bos: str = BOS
+    pad: str = PAD
+    eos: str = EOS
+    unk: str = UNK
+    mask: str = MASK
+    sentinels: Sequence[str] = SENTINELS
 
 
 def language_tag(slot: int) -> str:

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -14,15 +15,27 @@ from numpy.typing import NDArray
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.atomic import atomic_write
-from fairseq_mixlingual.files.versions import FORMAT, check_format
+from fairseq_mixlingual.files.versions import Format
+from fairseq_mixlingual.text.languages import base_language, match_language
 from fairseq_mixlingual.vocabulary import symbols
 from fairseq_mixlingual.vocabulary.bert_vocabulary import BertVocabulary
+from fairseq_mixlingual.vocabulary.conventions import Conventions
+from fairseq_mixlingual.vocabulary.public_tokenizers import (
+    AddedSymbols,
+    MappedSentencePieces,
+    PublicTokenizer,
+    TokenizerJson,
+)
 from fairseq_mixlingual.vocabulary.segmenters import Segmenter, SentencePieces
 from fairseq_mixlingual.vocabulary.wordpieces import WordPieces
 
 Tokens = NDArray[np.int64]
 
-SEGMENTERS = {each.type: each for each in (SentencePieces, WordPieces)}
+FORMAT = Format("vocabulary", [lambda record: {**record, "conventions": None}])
+SEGMENTERS: dict[str, type[Segmenter]] = {
+    each.type: each
+    for each in (SentencePieces, WordPieces, TokenizerJson, MappedSentencePieces, AddedSymbols)
+}
 
 
 def normalize(text: str) -> str:
@@ -34,31 +47,44 @@ class Vocabulary:
     """The pieces of a first segmenter, followed by the new pieces of each later one.
 
     A language keeps the segmenter and the output rows that it was added with, so adding another
-    language changes neither its shards nor its summaries.
+    language changes neither its shards nor its summaries. A public tokenizer splits them all.
     """
 
-    def __init__(self, segmenters: Sequence[Segmenter]) -> None:
-        self.segmenters = tuple(segmenters)
+    def __init__(
+        self, segmenters: Sequence[Segmenter], conventions: Conventions | None = None
+    ) -> None:
+        """`conventions` come with the tokenizer of a public encoder-decoder."""
+        self.segmenters, self.conventions = tuple(segmenters), conventions
         self.languages = [lang for segmenter in segmenters for lang in segmenter.languages]
         self.lineage: list[str] = []  # the hash after each segmenter, oldest first
         self.sizes: list[int] = []  # the size after each segmenter
         self._index: dict[str, int] = {}
         self._shared_ids: list[Tokens] = []  # for each segmenter, its own ids -> ours
-        digest = hashlib.sha256()
+        digest = hashlib.sha256(json.dumps(asdict(conventions)).encode() if conventions else b"")
         for segmenter in segmenters:
             ids = [self._index.setdefault(piece, len(self._index)) for piece in segmenter.pieces]
-            self._shared_ids.append(np.array(ids))
+            self._shared_ids.append(np.array(ids, np.int64))
             self.sizes.append(len(self._index))
             digest.update(json.dumps(segmenter.languages).encode() + segmenter.model)
             self.lineage.append(digest.hexdigest()[:16])
 
         self.symbols = list(self._index)
-        self.bos, self.pad, self.eos, self.unk = map(self.index, symbols.FAIRSEQ_SPECIALS)
-        self.mask = self.index(symbols.MASK)
-        self.sentinels: Tokens = np.array([self.index(name) for name in symbols.SENTINELS])
+        self.controls = segmenters[0].controls
+        self.bos, self.pad, self.eos, self.unk = map(self.index, self.controls[:4])
 
     def __len__(self) -> int:
         return len(self.symbols)
+
+    def __contains__(self, symbol: str) -> bool:
+        return symbol in self._index
+
+    @property
+    def mask(self) -> int:
+        return self.index(self.controls.mask)
+
+    @cached_property
+    def sentinels(self) -> Tokens:
+        return np.array([self.index(name) for name in self.controls.sentinels])
 
     @property
     def hash(self) -> str:
@@ -68,28 +94,44 @@ class Vocabulary:
         """Whether this is `other`, or `other` with languages added."""
         return other.hash in self.lineage
 
+    def with_segmenter(self, segmenter: Segmenter) -> "Vocabulary":
+        return Vocabulary([*self.segmenters, segmenter], self.conventions)
+
     def index(self, symbol: str) -> int:
         return self._index[symbol]
 
-    def check_language(self, lang: str) -> None:
-        if lang not in self.languages:
-            raise InputError(
-                f"unknown language {lang!r}; this vocabulary knows {', '.join(self.languages)} "
-                "(see `mixlingual add-language`)"
-            )
+    def resolve_language(self, lang: str) -> str:
+        """This vocabulary's spelling of a code. A public encoder-decoder may be asked for any."""
+        if known := match_language(lang, self.languages):
+            return known
+        if self.conventions:
+            return match_language(lang, self.conventions.codes) or base_language(lang)
+        raise InputError(
+            f"unknown language {lang!r}; this vocabulary knows {', '.join(self.languages)} "
+            "(see `mixlingual add-language`)"
+        )
 
     def language_tag(self, lang: str) -> int:
-        self.check_language(lang)
-        return self.index(symbols.language_tag(self.languages.index(lang)))
+        return self.index(symbols.language_tag(self.languages.index(self.resolve_language(lang))))
 
     def output_size(self, lang: str) -> int:
         """Text in `lang` is predicted among the ids below this."""
-        return self.sizes[self._segmenter_of(lang)]
+        return len(self) if self.public_tokenizer else self.sizes[self._segmenter_of(lang)]
 
     @cached_property
     def is_text(self) -> NDArray[np.bool_]:
         """For each id, whether it spells text rather than being a control symbol."""
         return np.array([bool(spelling) for spelling in self._spellings])
+
+    @cached_property
+    def is_space(self) -> NDArray[np.bool_]:
+        """For each id, whether it spells nothing but the start of a word."""
+        return np.array([spelling == b" " for spelling in self._spellings])
+
+    @property
+    def public_tokenizer(self) -> PublicTokenizer | None:
+        first = self.segmenters[0]
+        return first if isinstance(first, PublicTokenizer) else None
 
     @property
     def wordpieces(self) -> WordPieces | None:
@@ -114,27 +156,34 @@ class Vocabulary:
     def encode_batch(self, texts: Sequence[str], lang: str) -> tuple[Tokens, list[int]]:
         """The ids of several texts, end to end, and how many ids each text has."""
         number = self._segmenter_of(lang)
-        own = self.segmenters[number].encode(list(map(normalize, texts)))
+        segmenter = self.segmenters[number]
+        if segmenter.by_word:
+            texts = list(map(normalize, texts))
+        own = segmenter.encode_as(["" if text.isspace() else text for text in texts], lang)
         ids = np.fromiter(chain.from_iterable(own), np.int64)
         return self._shared_ids[number][ids], list(map(len, own))
 
     def decode(self, ids: Iterable[int]) -> str:
         """One line of clean text. Control symbols, <unk> and stray bytes are left out."""
+        if tokenizer := self.public_tokenizer:
+            return normalize(tokenizer.decode([i for i in ids if self._spellings[i]]))
         spelt = b"".join(self._spellings[i] for i in ids)
         return self.segmenters[0].finish(spelt.decode(errors="ignore").split())
 
     def render(self, ids: Iterable[int]) -> str:
         """Like `decode`, with control symbols spelt out for a person to read."""
-        tags = {self.language_tag(lang): f"<{lang}>" for lang in self.languages}
-        parts = (self._spellings[i] or f" {tags.get(i, self.symbols[i])} ".encode() for i in ids)
+        tags = {symbols.language_tag(n): f"<{lang}>" for n, lang in enumerate(self.languages)}
+        names = [tags.get(symbol, symbol) for symbol in self.symbols]
+        parts = (self._spellings[i] or f" {names[i]} ".encode() for i in ids)
         return normalize(b"".join(parts).decode(errors="replace"))
 
     def to_dict(self) -> dict[str, Any]:
         """The form that vocabulary.json and checkpoints store."""
         return {
-            "format": FORMAT,
+            "format": FORMAT.version,
             "hash": self.hash,
             "ancestors": self.lineage[:-1],
+            "conventions": self.conventions and asdict(self.conventions),
             "segmenters": [
                 {
                     "type": segmenter.type,
@@ -149,11 +198,12 @@ class Vocabulary:
     def from_dict(cls, stored: Mapping[str, Any], where: object) -> "Vocabulary":
         damaged = InputError(f"{where}: the vocabulary is damaged; restore the file from a copy")
         try:
-            check_format(stored["format"], where)
-            vocabulary = cls([_segmenter(entry) for entry in stored["segmenters"]])
+            record = FORMAT.read(stored, where)
+            conventions = record["conventions"] and Conventions(**record["conventions"])
+            vocabulary = cls([_segmenter(entry) for entry in record["segmenters"]], conventions)
         except InputError:
             raise
-        except (AttributeError, KeyError, RuntimeError, TypeError, ValueError):
+        except (AttributeError, LookupError, RuntimeError, TypeError, ValueError):
             raise damaged from None
         if vocabulary.hash != stored.get("hash"):
             raise damaged
@@ -162,7 +212,7 @@ class Vocabulary:
     def save(self, data_bin: Path) -> None:
         """Write vocabulary.json, and the dict.txt that fairseq-preprocess takes."""
         with atomic_write(data_bin / "dict.txt") as file:
-            listed = self.symbols[len(symbols.FAIRSEQ_SPECIALS) :]
+            listed = [symbol for symbol in self.symbols if symbol not in symbols.FAIRSEQ_SPECIALS]
             file.writelines(f"{symbol} 1\n" for symbol in listed)
         with atomic_write(data_bin / "vocabulary.json") as file:
             json.dump(self.to_dict(), file, indent=1)
@@ -179,7 +229,9 @@ class Vocabulary:
         return cls.from_dict(stored, path)
 
     def _segmenter_of(self, lang: str) -> int:
-        self.check_language(lang)
+        if self.public_tokenizer:
+            return 0
+        lang = self.resolve_language(lang)
         return next(n for n, each in enumerate(self.segmenters) if lang in each.languages)
 
     @cached_property

@@ -11,13 +11,14 @@ from commands import mixlingual
 
 from fairseq_mixlingual import InputError, Summarizer
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
-from fairseq_mixlingual.checkpoints.ctranslate2_export import export
+from fairseq_mixlingual.checkpoints.ctranslate2_export import export_transformer
 from fairseq_mixlingual.generation.ctranslate2_engine import ExportedEngine
+from fairseq_mixlingual.generation.families import load_network
 from fairseq_mixlingual.generation.generator import Generator
 from fairseq_mixlingual.generation.settings import SearchSettings
 from fairseq_mixlingual.models.padding import pad_rows
 from fairseq_mixlingual.models.transformer import Transformer
-from fairseq_mixlingual.objectives.routes import Route
+from fairseq_mixlingual.vocabulary.framing import Route
 
 ROUTE = Route("cls", "en", "zh")
 
@@ -41,7 +42,7 @@ def sources(finetuned, articles):
 
 
 def engine_of(model, task, folder):
-    export(model, task, folder / "model", "float32")
+    export_transformer(model, task, folder / "model", "float32")
     return ExportedEngine(folder / "model", "cpu")
 
 
@@ -83,7 +84,7 @@ def test_both_layer_orders_give_the_models_tokens(tmp_path, finetuned, sources, 
     settings = SearchSettings(beam=1, min_len=12, max_len=12, no_repeat_ngram_size=2)
 
     found = engine_of(model, checkpoint.task, tmp_path).searcher(ROUTE, settings, None)(sources)
-    generator = Generator([model], vocabulary, "cls", "zh", settings)
+    generator = Generator([model], vocabulary, ROUTE, settings)
     expected = generator(pad_rows(sources, vocabulary.pad, after=[vocabulary.eos]))
     assert found == [best.tokens[:-1] for best, *_ in expected]
     assert len(set(map(tuple, found))) > 1
@@ -110,7 +111,7 @@ def test_lengths_count_only_text_and_ngrams_are_blocked(exported, sources):
 def test_only_the_languages_own_text_is_written(tmp_path, grown, sources, shortlist):
     """The model is made to prefer control symbols, and the pieces that German brought."""
     checkpoint = Checkpoint(grown)
-    model, task, vocabulary = checkpoint.model(), checkpoint.task, checkpoint.task.vocabulary
+    model, task, vocabulary = load_network(checkpoint), checkpoint.task, checkpoint.task.vocabulary
     old = np.arange(len(vocabulary)) < vocabulary.output_size("zh")
     model.decoder.layer_norm.bias.data += 1
     model.embedding.data[torch.from_numpy(~vocabulary.is_text | ~old)] += 2
@@ -155,6 +156,6 @@ def test_a_damaged_export_is_refused(tmp_path, exported, name):
 def test_a_later_format_and_a_missing_device_are_refused(tmp_path, exported):
     with pytest.raises(InputError, match="no device 'cuda:99'"):
         Summarizer.load(exported, "cuda:99")
-    (tmp_path / "mixlingual.json").write_text(json.dumps({"format": 2}))
+    (tmp_path / "mixlingual.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(InputError, match="upgrade"):
         Summarizer.load(tmp_path)

@@ -12,6 +12,7 @@ from fairseq_mixlingual.generation.generator import Generator
 from fairseq_mixlingual.generation.settings import SearchSettings
 from fairseq_mixlingual.models.unilm import UniLM
 from fairseq_mixlingual.objectives.unilm import Mode
+from fairseq_mixlingual.vocabulary.framing import Route
 
 
 @torch.no_grad()
@@ -32,9 +33,9 @@ def recomputed(model, vocabulary, objective, source, output):
 
 
 def search(models, vocabulary, batch, objective="cls", shortlist=None, **settings):
-    return Generator(models, vocabulary, objective, "zh", SearchSettings(**settings), shortlist)(
-        batch
-    )
+    return Generator(
+        models, vocabulary, Route(objective, "en", "zh"), SearchSettings(**settings), shortlist
+    )(batch)
 
 
 @pytest.fixture

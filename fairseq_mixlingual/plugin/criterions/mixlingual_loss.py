@@ -17,7 +17,9 @@ class MixlingualLoss(MixtureLoss):
     def forward(self, model: Any, sample: Sample, reduce: bool = True) -> tuple[Tensor, int, Log]:
         states, packing = model(**sample["net_input"], packed=True)
         targets = packing.pack(sample["target"])
-        scored = (targets != self.padding_idx).nonzero().squeeze(1)  # not the language tag
+        scored = (targets != self.padding_idx).nonzero().squeeze(1)  # not the prompt
         states, rows = states.index_select(0, scored), packing.rows[scored]
-        loss, log = self.cross_entropy(sample, states, rows, targets[scored], model.embedding)
+        loss, log = self.cross_entropy(
+            sample, states, rows, targets[scored], model.embedding, model.output_bias
+        )
         return loss, sample["ntokens"], log

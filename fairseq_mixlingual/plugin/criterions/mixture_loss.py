@@ -49,7 +49,7 @@ class MixtureLoss(FairseqCriterion):
     ) -> tuple[Tensor, Log]:
         """The summed loss of `targets` (N,) from `states` (N, D), in these rows of the batch."""
         # A language is predicted among the symbols that there were when it was added.
-        sizes = [self.task.vocabulary.output_size(lang) for lang in sample["target_langs"]]
+        sizes = [self.task.vocabulary.output_size(lang) for *_, lang in sample["routes"]]
         by_token = states.new_ones((len(states), 3), dtype=torch.float32)  # loss, NLL, count
         loss = by_token.new_zeros(())
         for size in sorted(set(sizes)):
@@ -65,7 +65,7 @@ class MixtureLoss(FairseqCriterion):
             )
             loss = loss + part
         by_row = by_token.new_zeros((len(sizes), 3)).index_add_(0, rows, by_token)
-        return loss, self._log(sample["objectives"], by_row.tolist())
+        return loss, self._log([name for name, *_ in sample["routes"]], by_row.tolist())
 
     def _log(self, objectives: list[str], by_row: list[list[float]]) -> Log:
         """Every key is always there, since ranks add their logs up by position."""

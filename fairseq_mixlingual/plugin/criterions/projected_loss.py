@@ -46,8 +46,12 @@ class _ProjectedLoss(torch.autograd.Function):
         losses = states.new_empty((len(states), 2), dtype=torch.float32)
         if learn:
             state_grad = torch.empty_like(states)
-            embedding_grad = torch.zeros_like(embedding, dtype=torch.float32)
-            bias_grad = None if bias is None else torch.zeros_like(bias, dtype=torch.float32)
+            embedding_grad, bias_grad = (  # a frozen weight needs none
+                torch.zeros_like(weight, dtype=torch.float32)
+                if needed and weight is not None
+                else None
+                for weight, needed in zip((embedding, bias), ctx.needs_input_grad[1:3], strict=True)
+            )
 
         # On a CPU, logits the size of the embedding stay in the cache, yet repay a pass over it.
         step = max(128, states.size(1)) if states.is_cpu else GPU_BLOCK
@@ -65,6 +69,8 @@ class _ProjectedLoss(torch.autograd.Function):
                     bias_grad += error.sum(0)
                 error = error.to(x.dtype)
                 torch.mm(error, embedding, out=state_grad[block])
+                if embedding_grad is None:
+                    continue
                 if x.dtype == torch.float32:
                     embedding_grad.addmm_(error.T, x)
                 else:

@@ -13,17 +13,20 @@ from torch import Tensor
 
 from fairseq_mixlingual.mixture.schedule import Schedule
 from fairseq_mixlingual.mixture.stream import Stream
-from fairseq_mixlingual.models.padding import pad_rows
-from fairseq_mixlingual.objectives.table import OBJECTIVES, Example
-from fairseq_mixlingual.vocabulary.vocabulary import Tokens, Vocabulary
+from fairseq_mixlingual.models.padding import pad_rows, pad_sources
+from fairseq_mixlingual.objectives.table import Example
+from fairseq_mixlingual.vocabulary.framing import Frame, Framing, Route
+from fairseq_mixlingual.vocabulary.vocabulary import Tokens
 
 Sample = dict[str, Any]
+
+PROMPT = 2  # the most symbols that a framing puts before a target
 
 
 @dataclass(frozen=True)
 class Item:
     id: int
-    objective: str
+    route: Route  # its target is the language of the example's target
     example: Example
 
 
@@ -33,12 +36,12 @@ class ScheduleDataset(FairseqDataset):
     def __init__(
         self,
         schedule: Schedule,
-        vocabulary: Vocabulary,
+        framing: Framing,
         seed: int,
         by_length: bool,
         max_target: int,
     ) -> None:
-        self.schedule, self.vocabulary = schedule, vocabulary
+        self.schedule, self.framing, self.vocabulary = schedule, framing, framing.vocabulary
         self.seed, self.by_length, self.max_target = seed, by_length, max_target
         self.epoch = 0
         self.set_epoch(1)
@@ -52,7 +55,8 @@ class ScheduleDataset(FairseqDataset):
         self._streams = np.repeat(np.arange(len(lines)), [len(each) for each in lines])
         longest = [s.longest(each) for s, each in zip(self.schedule.streams, lines, strict=True)]
         self._source, self._target = np.concatenate(longest, axis=1)
-        self.sizes = np.maximum(self._source + 1, self._target + 2)  # an end symbol; two tags
+        overhead = np.array([self.framing(s.route).overhead for s in self.schedule.streams])
+        self.sizes = np.maximum(self._source + overhead[self._streams], self._target + PROMPT)
 
     def __len__(self) -> int:
         return len(self._lines)
@@ -63,7 +67,8 @@ class ScheduleDataset(FairseqDataset):
         return self.item(int(index), stream, int(self._lines[index]), rng)
 
     def item(self, index: int, stream: Stream, line: int, rng: Generator) -> Item:
-        return Item(index, stream.route.objective, stream.example(line, rng))
+        example = stream.example(line, rng)
+        return Item(index, stream.route._replace(target=example.lang), example)
 
     def ordered_indices(self) -> NDArray[np.int64]:
         if not self.by_length:
@@ -76,14 +81,15 @@ class ScheduleDataset(FairseqDataset):
             return {}
         vocabulary, pad = self.vocabulary, self.vocabulary.pad
         targets = [item.example.target.tokens for item in items]
+        frames = [self.framing(item.route) for item in items]
+        unscored = [pad] * (len(frames[0].prompt) - 1)
         sample = {
             "id": torch.tensor([item.id for item in items]),
             "nsentences": len(items),
             "ntokens": sum(len(target) + 1 for target in targets),
-            "net_input": _encoder_input([item.example.source for item in items], vocabulary),
-            "target": pad_rows(targets, pad, before=[pad], after=[vocabulary.eos]),
-            "objectives": [item.objective for item in items],
-            "target_langs": [item.example.lang for item in items],
+            "net_input": _encoder_input([item.example.source for item in items], frames, pad),
+            "target": pad_rows(targets, pad, before=unscored, after=[vocabulary.eos]),
+            "routes": [item.route for item in items],
         }
         self.add_model_input(sample, items)
         return sample
@@ -93,33 +99,24 @@ class ScheduleDataset(FairseqDataset):
         raise NotImplementedError
 
 
-class TaggedDataset(ScheduleDataset):
-    """For the mixed-lingual model. With y the target text, a row of the decoder's tensors is
+class Seq2SeqDataset(ScheduleDataset):
+    """For an encoder-decoder. With y the target text, a row of the decoder's tensors is
 
     prev_output_tokens   <task> <lang>  y1  y2  y3
     target               <pad>   y1     y2  y3  </s>
     """
 
     def add_model_input(self, sample: Sample, items: Sequence[Item]) -> None:
-        vocabulary, pad = self.vocabulary, self.vocabulary.pad
-        tags = [
-            [
-                vocabulary.index(OBJECTIVES[item.objective].tag),
-                vocabulary.language_tag(item.example.lang),
-            ]
-            for item in items
-        ]
-        previous = pad_rows([item.example.target.tokens for item in items], pad, before=[pad, pad])
-        previous[:, :2] = torch.tensor(tags)
-        sample["net_input"]["prev_output_tokens"] = previous
+        rows = [self.framing(i.route).prompt + i.example.target.tokens.tolist() for i in items]
+        sample["net_input"]["prev_output_tokens"] = pad_rows(rows, self.vocabulary.pad)
 
 
 class SourceDataset(FairseqDataset):
     """What a user types into fairseq-interactive."""
 
-    def __init__(self, sources: Sequence[Tokens], vocabulary: Vocabulary) -> None:
-        self.sources, self.vocabulary = sources, vocabulary
-        self.sizes = np.array([len(source) + 1 for source in sources])
+    def __init__(self, sources: Sequence[Tokens], frame: Frame, pad: int) -> None:
+        self.sources, self.frame, self.pad = sources, frame, pad
+        self.sizes = np.array([len(source) + frame.overhead for source in sources])
 
     def __len__(self) -> int:
         return len(self.sources)
@@ -129,11 +126,10 @@ class SourceDataset(FairseqDataset):
 
     def collater(self, indices: Sequence[int]) -> Sample:
         sources = [self.sources[index] for index in indices]
-        return {"id": torch.tensor(indices), "net_input": _encoder_input(sources, self.vocabulary)}
+        net_input = _encoder_input(sources, [self.frame] * len(sources), self.pad)
+        return {"id": torch.tensor(indices), "net_input": net_input}
 
 
-def _encoder_input(sources: Sequence[Tokens], vocabulary: Vocabulary) -> dict[str, Tensor]:
-    return {
-        "src_tokens": pad_rows(sources, vocabulary.pad, after=[vocabulary.eos]),
-        "src_lengths": torch.tensor([len(source) + 1 for source in sources]),
-    }
+def _encoder_input(sources: Sequence[Tokens], frames: list[Frame], pad: int) -> dict[str, Tensor]:
+    tokens = pad_sources(sources, frames, pad)
+    return {"src_tokens": tokens, "src_lengths": (tokens != pad).sum(1)}

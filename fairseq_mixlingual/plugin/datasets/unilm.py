@@ -27,7 +27,7 @@ class ClozeDataset(ScheduleDataset):
             shown = example._replace(
                 target=Text(example.target.tokens[: self.max_target], example.lang)
             )
-        return ClozeItem(index, stream.route.objective, example, objective.cloze(shown, rng))
+        return ClozeItem(index, stream.route, example, objective.cloze(shown, rng))
 
     def add_model_input(self, sample: Sample, items: Sequence[Item]) -> None:
         vocabulary, clozes = self.vocabulary, [cast(ClozeItem, item).cloze for item in items]
@@ -35,7 +35,7 @@ class ClozeDataset(ScheduleDataset):
             "tokens": pad_rows([cloze.tokens for cloze in clozes], vocabulary.pad),
             "modes": torch.tensor([cloze.mode for cloze in clozes]),
             "first_lengths": torch.tensor([cloze.first_length for cloze in clozes]),
-            "tags": torch.tensor([vocabulary.language_tag(item.example.lang) for item in items]),
+            "tags": torch.tensor([self.framing(item.route).prompt[0] for item in items]),
         }
         sample["answers"] = pad_rows([cloze.answers for cloze in clozes], vocabulary.pad)
         sample["unrelated"] = torch.tensor([int(not item.example.follows) for item in items])

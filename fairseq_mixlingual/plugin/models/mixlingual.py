@@ -3,16 +3,14 @@
 from dataclasses import dataclass
 from typing import Any, Optional
 
-import torch.nn.functional as F
-from fairseq.dataclass import FairseqDataclass
 from fairseq.models import register_model
-from torch import Tensor
 
-from fairseq_mixlingual.models.shape import ARCHITECTURES, Dropout, Shape
+from fairseq_mixlingual.models.shape import ARCHITECTURES, Dropout, TransformerShape
 from fairseq_mixlingual.models.transformer import Transformer
 from fairseq_mixlingual.plugin.flags import flag
 from fairseq_mixlingual.plugin.models.registered import (
-    RegisteredModel,
+    FreezeConfig,
+    Seq2SeqModel,
     register_architectures,
     require_task,
 )
@@ -22,7 +20,7 @@ BASE = ARCHITECTURES["mixlingual_base"]
 
 
 @dataclass
-class MixlingualModelConfig(FairseqDataclass):
+class MixlingualModelConfig(FreezeConfig):
     """Flat on purpose: fairseq ignores the flags of a class derived from its TransformerConfig."""
 
     encoder_layers: int = flag(BASE.encoder_layers, "number of encoder layers")
@@ -38,8 +36,8 @@ class MixlingualModelConfig(FairseqDataclass):
 
 
 @register_model("mixlingual", dataclass=MixlingualModelConfig)
-class MixlingualModel(Transformer, RegisteredModel):
-    def __init__(self, shape: Shape, vocabulary: Vocabulary, dropout: Dropout) -> None:
+class MixlingualModel(Transformer, Seq2SeqModel):
+    def __init__(self, shape: TransformerShape, vocabulary: Vocabulary, dropout: Dropout) -> None:
         super().__init__(shape, len(vocabulary), vocabulary.pad, dropout)
         self.vocabulary = vocabulary
 
@@ -48,20 +46,9 @@ class MixlingualModel(Transformer, RegisteredModel):
         require_task(task, "mixlingual", "a mixed-lingual model")
         rates = [cfg.dropout, cfg.attention_dropout, cfg.activation_dropout]
         dropout = Dropout(*(cfg.dropout if rate is None else rate for rate in rates))
-        return cls(Shape.from_config(cfg), task.vocabulary, dropout)
-
-    def forward(
-        self,
-        src_tokens: Tensor,
-        prev_output_tokens: Tensor,
-        src_lengths: Tensor | None = None,
-        packed: bool = False,
-    ) -> tuple[Tensor, Any]:
-        """Logits (B, T, V) as from any fairseq model, or with `packed` what `states` returns."""
-        states, packing = self.states(src_tokens, prev_output_tokens)
-        if packed:
-            return states, packing
-        return F.linear(packing.unpack(states), self.embedding), {}
+        model = cls(TransformerShape.from_config(cfg), task.vocabulary, dropout)
+        model.freeze(cfg)
+        return model
 
 
 register_architectures("mixlingual", ARCHITECTURES)

@@ -1,23 +1,45 @@
-"""What both networks need in order to be fairseq models."""
+"""What the networks need in order to be fairseq models."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from functools import partial
+from itertools import zip_longest
 from typing import Any
 
 import torch
 import torch.nn.functional as F
+from fairseq.dataclass import FairseqDataclass
 from fairseq.models import BaseFairseqModel, register_model_architecture
 from torch import Tensor
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.models.growth import grow_embedding
-from fairseq_mixlingual.models.shape import Sizes
+from fairseq_mixlingual.models.shape import Shape
+from fairseq_mixlingual.plugin.flags import flag
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
+
+
+@dataclass
+class FreezeConfig(FairseqDataclass):
+    freeze_embeddings: bool = flag(False, "do not train the embeddings or the output layer")
+    freeze_encoder_layers: int = flag(0, "do not train the encoder's lowest so many layers")
+    freeze_decoder_layers: int = flag(0, "do not train the decoder's lowest so many layers")
 
 
 class RegisteredModel(BaseFairseqModel):
     vocabulary: Vocabulary
+
+    def freeze(self, cfg: FreezeConfig) -> None:
+        frozen = list(self.embedding_weights()) if cfg.freeze_embeddings else []
+        for side, stack in zip_longest(("encoder", "decoder"), self.stacks(), fillvalue=()):
+            count = getattr(cfg, f"freeze_{side}_layers")
+            if not 0 <= count <= len(stack):
+                raise InputError(
+                    f"--freeze-{side}-layers must be from 0 to {len(stack)}, not {count}"
+                )
+            frozen += [weight for layer in stack[:count] for weight in layer.parameters()]
+        for weight in frozen:
+            weight.requires_grad_(False)
 
     def get_normalized_probs(
         self, net_output: tuple[Tensor, Any], log_probs: bool, sample: Any = None
@@ -34,17 +56,32 @@ class RegisteredModel(BaseFairseqModel):
             self.bfloat16()
 
 
+class Seq2SeqModel(RegisteredModel):
+    def forward(
+        self,
+        src_tokens: Tensor,
+        prev_output_tokens: Tensor,
+        src_lengths: Tensor | None = None,
+        packed: bool = False,
+    ) -> tuple[Tensor, Any]:
+        """Logits (B, T, V) as from any fairseq model, or with `packed` what `states` returns."""
+        states, packing = self.states(src_tokens, prev_output_tokens)
+        if packed:
+            return states, packing
+        return F.linear(packing.unpack(states), self.embedding, self.output_bias), {}
+
+
 def require_task(task: Any, name: str, user: str) -> None:
     if getattr(task, "name", None) != name:
         raise InputError(f"{user} needs `--task {name}`")
 
 
-def register_architectures(model: str, shapes: Mapping[str, Sizes]) -> None:
+def register_architectures(model: str, shapes: Mapping[str, Shape]) -> None:
     for name, shape in shapes.items():
         register_model_architecture(model, name)(partial(_fill_defaults, shape))
 
 
-def _fill_defaults(shape: Sizes, args: Any) -> None:
+def _fill_defaults(shape: Shape, args: Any) -> None:
     for name, value in asdict(shape).items():
         if getattr(args, name, None) is None:
             setattr(args, name, value)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, Optional
 
-from fairseq.dataclass import FairseqDataclass
 from fairseq.models import register_model
 from torch import Tensor
 
@@ -12,6 +11,7 @@ from fairseq_mixlingual.models.shape import UNILM_ARCHITECTURES, Dropout, UniLMS
 from fairseq_mixlingual.models.unilm import UniLM
 from fairseq_mixlingual.plugin.flags import flag
 from fairseq_mixlingual.plugin.models.registered import (
+    FreezeConfig,
     RegisteredModel,
     register_architectures,
     require_task,
@@ -22,7 +22,7 @@ BASE = UNILM_ARCHITECTURES["unilm_base"]
 
 
 @dataclass
-class UniLMModelConfig(FairseqDataclass):
+class UniLMModelConfig(FreezeConfig):
     bert: Optional[str] = flag(None, "start from this BERT: a Hugging Face name, or a folder")
     encoder_layers: int = flag(
         BASE.encoder_layers, "number of layers; of a BERT, the first so many"
@@ -31,6 +31,7 @@ class UniLMModelConfig(FairseqDataclass):
     encoder_ffn_embed_dim: int = flag(BASE.encoder_ffn_embed_dim, "feed-forward width")
     encoder_attention_heads: int = flag(BASE.encoder_attention_heads, "attention heads")
     max_positions: int = flag(BASE.max_positions, "rows of the position table; BERT's are tiled")
+    layer_norm_eps: float = flag(BASE.layer_norm_eps, "added to the variance in layer norms")
     dropout: float = flag(0.1, "dropout on embeddings, on each block's output and on attention")
     attention_dropout: Optional[float] = flag(None, "dropout on attention weights, if it differs")
 
@@ -45,7 +46,9 @@ class UniLMModel(UniLM, RegisteredModel):
     def build_model(cls, cfg: Any, task: Any) -> "UniLMModel":
         require_task(task, "unilm", "a UniLM")
         attention = cfg.dropout if cfg.attention_dropout is None else cfg.attention_dropout
-        return cls(UniLMShape.from_config(cfg), task.vocabulary, Dropout(cfg.dropout, attention))
+        model = cls(UniLMShape.from_config(cfg), task.vocabulary, Dropout(cfg.dropout, attention))
+        model.freeze(cfg)
+        return model
 
     def forward(self, **inputs: Tensor) -> tuple[Tensor, Packing]:
         return self.states(**inputs)

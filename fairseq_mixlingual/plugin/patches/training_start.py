@@ -33,7 +33,10 @@ def starting_checkpoint(cfg: Any, suffix: str) -> Path | None:
     else:
         return None
     if not Path(path).is_file():
-        raise InputError(f"{flag} {path} is not a file; correct the path")
+        raise InputError(
+            f"{flag} {path} is not a file; correct the path, or write a public model's "
+            "checkpoint with `mixlingual import`"
+        )
     return Path(path)
 
 

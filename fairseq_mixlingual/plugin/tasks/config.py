@@ -17,7 +17,9 @@ class MixtureConfig(FairseqDataclass):
         None, "folder from `mixlingual prepare`, or several joined by colons"
     )
     objectives: Optional[str] = flag(
-        None, "objectives with optional weights, as in mt=3,mlm=1; to generate, at most one"
+        None,
+        "objectives with optional weights, as in mt=3,mlm=1, or auto for those of pre-training "
+        "that have a corpus; to generate, at most one",
     )
     source_lang: Optional[str] = flag(None, "use only this source language", alias="-s")
     target_lang: Optional[str] = flag(None, "use only this target language", alias="-t")
@@ -41,6 +43,11 @@ class MixtureConfig(FairseqDataclass):
     shortlist: bool = flag(False, "generate only the pieces that are common in the target language")
 
     seed: int = II("common.seed")
+    save_dir: str = II("checkpoint.save_dir")
+    restore_file: str = II("checkpoint.restore_file")
+    finetune_from_model: Optional[str] = II("checkpoint.finetune_from_model")
+    continue_once: Optional[str] = II("checkpoint.continue_once")
+    checkpoint_suffix: str = II("checkpoint.checkpoint_suffix")
     train_subset: str = II("dataset.train_subset")
     disable_validation: bool = II("dataset.disable_validation")
     best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")

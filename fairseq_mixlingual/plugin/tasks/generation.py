@@ -1,5 +1,6 @@
 """fairseq's generation flags, and the form in which its commands expect hypotheses."""
 
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -16,7 +17,8 @@ UNSUPPORTED = (
 )
 
 
-def search_settings(flags: Any, length_offset: int) -> SearchSettings:
+def search_settings(flags: Any, own: SearchSettings) -> SearchSettings:
+    """The flags decide all that they cover, and the model's `own` settings the rest."""
     defaults = GenerationConfig()
     for name in UNSUPPORTED:
         if getattr(flags, name) != getattr(defaults, name):
@@ -26,7 +28,8 @@ def search_settings(flags: Any, length_offset: int) -> SearchSettings:
             )
     if flags.nbest > flags.beam:
         raise InputError(f"--nbest {flags.nbest} is over --beam {flags.beam}; raise the beam")
-    return SearchSettings(
+    return replace(
+        own,
         beam=flags.beam,
         min_len=flags.min_len,
         max_len=flags.max_len_b,
@@ -34,7 +37,6 @@ def search_settings(flags: Any, length_offset: int) -> SearchSettings:
         lenpen=0.0 if flags.unnormalized else flags.lenpen,
         no_repeat_ngram_size=flags.no_repeat_ngram_size,
         temperature=flags.temperature,
-        length_offset=length_offset,
     )
 
 

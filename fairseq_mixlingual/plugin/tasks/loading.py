@@ -11,12 +11,11 @@ from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.mixture.schedule import Mixture, Schedule
 from fairseq_mixlingual.mixture.selection import Selection
 from fairseq_mixlingual.mixture.stream import UNLIMITED, Stream
-from fairseq_mixlingual.objectives.routes import Route
 from fairseq_mixlingual.objectives.table import Table
 from fairseq_mixlingual.objectives.weights import parse_weights
-from fairseq_mixlingual.plugin.datasets.schedule import ScheduleDataset
+from fairseq_mixlingual.plugin.datasets.schedule import PROMPT, ScheduleDataset
 from fairseq_mixlingual.plugin.tasks.config import MixtureConfig, noise_rates
-from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
+from fairseq_mixlingual.vocabulary.framing import Framing, Route
 
 logger = logging.getLogger(__name__)
 
@@ -26,27 +25,27 @@ class Loader:
         self,
         cfg: MixtureConfig,
         data: DataBin,
-        vocabulary: Vocabulary,
+        framing: Framing,
         source_positions: int,
+        target_positions: int,
         table: Table,
         dataset_type: type[ScheduleDataset],
     ) -> None:
-        """`vocabulary` is the model's: the data's own, an ancestor or a descendant."""
-        self.cfg, self.data, self.vocabulary = cfg, data, vocabulary
+        """The framing's vocabulary is the model's: the data's own, an ancestor or a descendant."""
+        self.cfg, self.data, self.vocabulary = cfg, data, framing.vocabulary
         self.selection = Selection(
             data,
             cfg.source_lang,
             cfg.target_lang,
             names=cfg.corpora.split(",") if cfg.corpora else (),
             rates=noise_rates(cfg),
-            max_source=source_positions - 1,  # the end symbol
-            max_target=cfg.max_target_positions - 2,  # the two tags, or [SOS] and [EOS]
+            max_source=source_positions,
+            max_target=target_positions - PROMPT,  # for a UniLM, [SOS] and [EOS]
             table=table,
+            framing=framing,
         )
         self.whole_targets = replace(self.selection, max_target=UNLIMITED)
-        self.dataset = partial(
-            dataset_type, vocabulary=vocabulary, max_target=self.selection.max_target
-        )
+        self.dataset = partial(dataset_type, framing=framing, max_target=self.selection.max_target)
 
     @property
     def weights(self) -> dict[str, float]:
@@ -54,6 +53,8 @@ class Loader:
             raise InputError(
                 f"--objectives is missing; choose from {', '.join(self.selection.table)}"
             )
+        if self.cfg.objectives == "auto":
+            return self._available_weights()
         return parse_weights(self.cfg.objectives, self.selection.table)
 
     def routes(self) -> list[Route]:
@@ -99,10 +100,18 @@ class Loader:
         self._check(streams, split)
         return self.dataset(Schedule(streams), seed=0, by_length=False)
 
+    def _available_weights(self) -> dict[str, float]:
+        """The objectives of pre-training that have a corpus, or else cls."""
+        table, split = self.selection.table, self.cfg.train_subset
+        found = [
+            name for name in table if name != "cls" and any(self.selection.routes(name, split))
+        ]
+        return {name: table[name].weight for name in found or ["cls"]}
+
     def _check(self, streams: Sequence[Stream], split: str) -> None:
         for corpus in dict.fromkeys(stream.corpus for stream in streams):
             for lang in corpus.langs:
-                self.vocabulary.check_language(lang)
+                self.vocabulary.resolve_language(lang)
             integrity.verify(corpus, split, self.data.vocabulary)
         for stream in streams:
             counts = stream.count_truncated()

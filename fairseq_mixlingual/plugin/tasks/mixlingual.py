@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from fairseq.tasks import register_task
 
-from fairseq_mixlingual.generation.settings import MIXLINGUAL_SEARCH
-from fairseq_mixlingual.models.shape import ARCHITECTURES
+from fairseq_mixlingual.models.shape import ARCHITECTURES, PRETRAINED_ARCH
 from fairseq_mixlingual.objectives.table import OBJECTIVES, NoiseRates
-from fairseq_mixlingual.plugin.datasets.schedule import TaggedDataset
+from fairseq_mixlingual.plugin.datasets.schedule import Seq2SeqDataset
 from fairseq_mixlingual.plugin.flags import flag
 from fairseq_mixlingual.plugin.tasks.config import MixtureConfig
 from fairseq_mixlingual.plugin.tasks.mixture import MixtureTask
+from fairseq_mixlingual.vocabulary.framing import framing_of
 
 
 @dataclass
@@ -29,5 +29,6 @@ class MixlingualConfig(MixtureConfig):
 
 @register_task("mixlingual", dataclass=MixlingualConfig)
 class MixlingualTask(MixtureTask):
-    name, table, architectures = "mixlingual", OBJECTIVES, ARCHITECTURES
-    dataset_type, search, default_source_positions = TaggedDataset, MIXLINGUAL_SEARCH, 1024
+    name, table, architectures = "mixlingual", OBJECTIVES, (*ARCHITECTURES, PRETRAINED_ARCH)
+    dataset_type, default_source_positions = Seq2SeqDataset, 1024
+    make_framing = staticmethod(framing_of)

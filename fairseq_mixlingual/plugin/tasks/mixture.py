@@ -1,7 +1,8 @@
 """What both tasks do: wire the data, the checkpoint and the search into fairseq's commands."""
 
 import logging
-from collections.abc import Collection
+import sys
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, ClassVar
@@ -15,18 +16,23 @@ from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.databin.data_bin import DataBin
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.generation.batching import encode_texts
+from fairseq_mixlingual.generation.families import family_of
 from fairseq_mixlingual.generation.generator import Generator
 from fairseq_mixlingual.generation.settings import SearchSettings
 from fairseq_mixlingual.mixture.batches import split_into_batches
 from fairseq_mixlingual.mixture.shortlists import find_shortlists
-from fairseq_mixlingual.objectives.routes import Route, choose_route
+from fairseq_mixlingual.mixture.stream import UNLIMITED
+from fairseq_mixlingual.models.shape import PRETRAINED_ARCH
+from fairseq_mixlingual.objectives.routes import choose_route
 from fairseq_mixlingual.objectives.table import Table
 from fairseq_mixlingual.objectives.weights import parse_weights
 from fairseq_mixlingual.plugin.datasets.dictionary import TextDictionary
 from fairseq_mixlingual.plugin.datasets.schedule import Sample, ScheduleDataset, SourceDataset
+from fairseq_mixlingual.plugin.patches.training_start import starting_checkpoint
 from fairseq_mixlingual.plugin.tasks import config, generation, resuming, scorers, valid_rouge
 from fairseq_mixlingual.plugin.tasks.config import MixtureConfig
 from fairseq_mixlingual.plugin.tasks.loading import Loader
+from fairseq_mixlingual.vocabulary.framing import Framing, Route
 from fairseq_mixlingual.vocabulary.vocabulary import Tokens, Vocabulary
 
 logger = logging.getLogger(__name__)
@@ -37,7 +43,7 @@ class MixtureTask(FairseqTask):
     table: ClassVar[Table]
     architectures: ClassVar[Collection[str]]
     dataset_type: ClassVar[type[ScheduleDataset]]
-    search: ClassVar[SearchSettings]
+    make_framing: ClassVar[Callable[[Vocabulary], Framing]]
     default_source_positions: ClassVar[int]
 
     def __init__(self, cfg: MixtureConfig, **kwargs: Any) -> None:
@@ -46,6 +52,7 @@ class MixtureTask(FairseqTask):
         self.data = DataBin.open(cfg.data or "")
         self.dictionary = TextDictionary(self.data.vocabulary)
         self.loaded: TaskState | None = None  # to generate or validate, never to train
+        self.generates = False
         self.rouge_objective: str | None = None
 
     @property
@@ -59,26 +66,43 @@ class MixtureTask(FairseqTask):
     target_dictionary = source_dictionary
 
     @property
+    def framing(self) -> Framing:
+        return type(self).make_framing(self.vocabulary)
+
+    @property
     def source_positions(self) -> int:
-        default = self.loaded.max_source_positions if self.loaded else self.default_source_positions
-        return self.cfg.max_source_positions or default
+        """As asked, or else as the model was saved with. A position table bounds it."""
+        default = self.default_source_positions
+        if (state := self._model_state) and (self.loaded or state.network):
+            default = state.max_source_positions
+        return min(self.cfg.max_source_positions or default, self._position_rows)
 
     @property
     def loader(self) -> Loader:
-        return Loader(
-            self.cfg,
-            self.data,
-            self.vocabulary,
-            self.source_positions,
-            self.table,
-            self.dataset_type,
-        )
+        positions = self.source_positions, min(self.cfg.max_target_positions, self._position_rows)
+        return Loader(self.cfg, self.data, self.framing, *positions, self.table, self.dataset_type)
+
+    @property
+    def _model_state(self) -> TaskState | None:
+        return self.start.task if self.start else self.loaded
+
+    @property
+    def _position_rows(self) -> int:
+        network = self._model_state and self._model_state.network
+        return network["config"].get("max_position_embeddings", UNLIMITED) if network else UNLIMITED
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         if not cfg._name.startswith(self.name):
             raise InputError(
                 f"--task {self.name} cannot use {cfg._name}; change the task, or choose an --arch "
                 f"from {', '.join(self.architectures)}"
+            )
+        if self.start:
+            self.start.check_ancestor_of(self.vocabulary)
+        if self.vocabulary.conventions and cfg._name != PRETRAINED_ARCH:
+            raise InputError(
+                f"{self.cfg.data} has the vocabulary of a public model, which {cfg._name} "
+                f"cannot use; train that model, with `--task mixlingual --arch {PRETRAINED_ARCH}`"
             )
         return super().build_model(cfg, from_checkpoint)
 
@@ -89,10 +113,8 @@ class MixtureTask(FairseqTask):
 
     # Data
 
-    def load_dataset(
-        self, split: str, epoch: int | None = None, task_cfg: Any = None, **kwargs: Any
-    ) -> None:
-        if epoch is None and self.loaded:  # only fairseq-generate names no epoch
+    def load_dataset(self, split: str, *args: Any, **kwargs: Any) -> None:
+        if self.generates:
             self.datasets[split] = self.loader.generation(split, self.route)
         elif split == self.cfg.train_subset and not self.loaded:
             self.datasets[split] = self.loader.training(split)
@@ -130,10 +152,27 @@ class MixtureTask(FairseqTask):
 
     # Checkpoints
 
+    @property
+    def start(self) -> Checkpoint | None:
+        """The checkpoint that training goes on from."""
+        return None if self.loaded else self._start
+
+    @cached_property
+    def _start(self) -> Checkpoint | None:
+        path = starting_checkpoint(self.cfg, self.cfg.checkpoint_suffix)
+        return Checkpoint(path) if path else None
+
     @cached_property
     def training_state(self) -> TaskState:
         shortlists = find_shortlists(self.data, self.cfg.train_subset)
-        return TaskState(self.vocabulary, self.loader.routes(), self.source_positions, shortlists)
+        state = TaskState(
+            self.vocabulary,
+            self.loader.routes(),
+            self.source_positions,
+            shortlists,
+            command=sys.argv,
+        )
+        return resuming.inherit(state, self.start.task) if self.start else state
 
     def state_dict(self) -> dict[str, Any]:
         return self.training_state.to_dict()
@@ -143,8 +182,9 @@ class MixtureTask(FairseqTask):
         self._adopt(TaskState.from_dict(state_dict, "the checkpoint"), "the checkpoint")
 
     def check_saved_model(self, checkpoint: Checkpoint) -> None:
-        """Called by `patches.saved_models`, which knows the file's name."""
+        """Called by `patches.saved_models`, for fairseq-generate and -interactive."""
         self._adopt(checkpoint.task, checkpoint.path)
+        self.generates = True  # fairseq-validate sets its task up only after loading
 
     def _adopt(self, state: TaskState, where: object) -> None:
         own, data = state.vocabulary, self.data.vocabulary
@@ -157,7 +197,9 @@ class MixtureTask(FairseqTask):
 
     def check_start(self, path: str, model: Any, resume: bool) -> None:
         """Called by `patches.starting_checkpoint`, since fairseq's trainer restores no task."""
-        resuming.check_start(Checkpoint(path), self.training_state, model.shape, resume)
+        resuming.check_start(
+            self.start or Checkpoint(path), self.training_state, model.shape, resume
+        )
 
     # Validation
 
@@ -166,7 +208,7 @@ class MixtureTask(FairseqTask):
         if self.rouge_objective:
             while hasattr(model, "module"):  # several ranks wrap it
                 model = model.module
-            settings = replace(self.search, beam=self.cfg.valid_beam)
+            settings = replace(self._search(model), beam=self.cfg.valid_beam)
             log |= valid_rouge.score_batch(
                 sample, model, self.vocabulary, self.rouge_objective, settings
             )
@@ -196,16 +238,14 @@ class MixtureTask(FairseqTask):
         return route
 
     def build_generator(self, models: list[Any], args: Any, **kwargs: Any) -> Generator:
-        route, settings = self.route, generation.search_settings(args, self.search.length_offset)
+        route, settings = self.route, generation.search_settings(args, self._search(models[0]))
         self.dictionary.scorers = {
             name: partial(scorer, lang=route.target) for name, scorer in scorers.SCORERS.items()
         }
         state = self.loaded or self.training_state
         shortlist = state.shortlist(route.target) if self.cfg.shortlist else None
-        generator = Generator(
-            models, self.vocabulary, route.objective, route.target, settings, shortlist
-        )
-        generator.check_room(self.source_positions - 1)
+        generator = Generator(models, self.vocabulary, route, settings, shortlist)
+        generator.check_room(self._text_room)
         return generator
 
     def inference_step(
@@ -225,10 +265,17 @@ class MixtureTask(FairseqTask):
     def get_interactive_tokens_and_lengths(
         self, lines: list[str], encode_fn: Any
     ) -> tuple[list[Tokens], list[int]]:
-        sources = encode_texts(lines, self.vocabulary, self.route.source, self.source_positions - 1)
+        sources = encode_texts(lines, self.vocabulary, self.route.source, self._text_room)
         return sources, list(map(len, sources))
 
     def build_dataset_for_inference(
         self, src_tokens: list[Tokens], src_lengths: list[int], **kwargs: Any
     ) -> SourceDataset:
-        return SourceDataset(src_tokens, self.vocabulary)
+        return SourceDataset(src_tokens, self.framing(self.route), self.vocabulary.pad)
+
+    @property
+    def _text_room(self) -> int:
+        return self.framing(self.route).text_room(self.source_positions)
+
+    def _search(self, model: Any) -> SearchSettings:
+        return family_of(model.shape).default_search(self.loaded or self.training_state)

@@ -1,20 +1,27 @@
-"""What must agree before training goes on from a checkpoint. fairseq checks only weight shapes."""
+"""Going on from a checkpoint: what is kept of it, and what must agree with it."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
 from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.models.shape import Sizes
+from fairseq_mixlingual.models.shape import Shape
 
 
-def check_start(checkpoint: Checkpoint, task: TaskState, shape: Sizes, resuming: bool) -> None:
+def inherit(state: TaskState, start: TaskState) -> TaskState:
+    """A public model stays what it was, but its summaries take the length of the new data."""
+    search = {k: v for k, v in start.search.items() if k not in ("min_len", "max_len")}
+    return replace(state, search=search, network=start.network, origin=start.origin)
+
+
+def check_start(checkpoint: Checkpoint, task: TaskState, shape: Shape, resuming: bool) -> None:
+    """fairseq itself checks only the shapes of the weights."""
     checkpoint.check_ancestor_of(task.vocabulary)
     if type(checkpoint.shape) is not type(shape):
         raise InputError(f"{checkpoint.path} is a {checkpoint.arch}; use its --task and --arch")
     ours = asdict(shape)
     for name, value in asdict(checkpoint.shape).items():
-        if value != ours[name]:
+        if value != ours[name] and (resuming or not name.startswith("lora_")):
             raise InputError(
                 f"{checkpoint.path} has --{name.replace('_', '-')} {value}, but this run has "
                 f"{ours[name]}; repeat its `--arch {checkpoint.arch}` and size flags"

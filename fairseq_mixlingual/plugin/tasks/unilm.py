@@ -7,7 +7,6 @@ from fairseq.tasks import register_task
 
 from fairseq_mixlingual.checkpoints.bert import load_bert
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.generation.settings import UNILM_SEARCH
 from fairseq_mixlingual.models.shape import UNILM_ARCHITECTURES
 from fairseq_mixlingual.objectives.table import NoiseRates
 from fairseq_mixlingual.objectives.unilm import UNILM_OBJECTIVES
@@ -15,6 +14,7 @@ from fairseq_mixlingual.plugin.datasets.unilm import ClozeDataset
 from fairseq_mixlingual.plugin.flags import flag
 from fairseq_mixlingual.plugin.tasks.config import MixtureConfig
 from fairseq_mixlingual.plugin.tasks.mixture import MixtureTask
+from fairseq_mixlingual.vocabulary.framing import SegmentFraming
 
 
 @dataclass
@@ -29,7 +29,8 @@ class UniLMConfig(MixtureConfig):
 @register_task("unilm", dataclass=UniLMConfig)
 class UniLMTask(MixtureTask):
     name, table, architectures = "unilm", UNILM_OBJECTIVES, UNILM_ARCHITECTURES
-    dataset_type, search, default_source_positions = ClozeDataset, UNILM_SEARCH, 448
+    dataset_type, default_source_positions = ClozeDataset, 448
+    make_framing = staticmethod(SegmentFraming)
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         model = super().build_model(cfg, from_checkpoint)

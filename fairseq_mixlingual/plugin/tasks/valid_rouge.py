@@ -8,10 +8,12 @@ from fairseq.logging import metrics
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
-from fairseq_mixlingual.generation.generator import Generator, Model
+from fairseq_mixlingual.generation.generator import Generator
 from fairseq_mixlingual.generation.settings import SearchSettings
+from fairseq_mixlingual.models.network import Network
 from fairseq_mixlingual.plugin.datasets.schedule import Sample
 from fairseq_mixlingual.plugin.tasks.config import MixtureConfig
+from fairseq_mixlingual.vocabulary.framing import Route
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
 METRICS = ("rouge1", "rouge2", "rougeL", "rougeLsum")
@@ -37,18 +39,18 @@ def scored_objective(cfg: MixtureConfig, objectives: Collection[str]) -> str | N
 
 
 def score_batch(
-    sample: Sample, model: Model, vocabulary: Vocabulary, objective: str, settings: SearchSettings
+    sample: Sample, model: Network, vocabulary: Vocabulary, objective: str, settings: SearchSettings
 ) -> dict[str, float]:
     """Sums of F scores, which add up over batches and ranks."""
     log = dict.fromkeys([*METRICS, "rouge_count"], 0.0)
-    routes = list(zip(sample["objectives"], sample["target_langs"], strict=True))
-    for lang in sorted({lang for name, lang in routes if name == objective}):
-        rows = [row for row, route in enumerate(routes) if route == (objective, lang)]
-        generator = Generator([model], vocabulary, objective, lang, settings)
+    routes = list(map(Route._make, sample["routes"]))  # fairseq has made plain tuples of them
+    for route in sorted({route for route in routes if route.objective == objective}):
+        rows = [row for row, own in enumerate(routes) if own == route]
+        generator = Generator([model], vocabulary, route, settings)
         found = generator(sample["net_input"]["src_tokens"][rows])
         for (best, *_), reference in zip(found, sample["target"][rows].tolist(), strict=True):
             texts = vocabulary.decode(best.tokens), [vocabulary.decode(reference)]
-            scores = _rouge(lang).score(*texts)
+            scores = _rouge(route.target).score(*texts)
             for name in METRICS:
                 log[name] += float(scores[name].f)
             log["rouge_count"] += 1

@@ -1,0 +1,57 @@
+"""What a user names as a model: a checkpoint, an export, a transformers folder or a hub name.
+
+torch is imported only for a model that needs it.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fairseq_mixlingual.checkpoints import export_folder, hub
+from fairseq_mixlingual.checkpoints.bert_vocabulary import read_bert_vocabulary
+from fairseq_mixlingual.checkpoints.public_vocabulary import MODEL_TYPES, read_public_vocabulary
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
+from fairseq_mixlingual.vocabulary.wordpieces import WordPieces
+
+if TYPE_CHECKING:
+    from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
+
+
+def is_export(model: str | Path) -> bool:
+    """Whether this is a folder for CTranslate2."""
+    return Path(model, export_folder.RECORD).is_file()
+
+
+def open_checkpoint(model: str | Path) -> "Checkpoint":
+    """A checkpoint, or a public model in that form."""
+    folder = Path(model).expanduser()
+    if is_export(model):
+        raise InputError(f"{model} is an export, which can only summarize; name its checkpoint")
+    if folder.is_dir() and not any([*folder.glob("*.safetensors"), *folder.glob("pytorch_model*")]):
+        raise InputError(
+            f"{model} is not a folder from `mixlingual export` or from transformers; name one, "
+            "or a checkpoint such as checkpoint_best.pt"
+        )
+    if folder.is_dir() or hub.is_hub_name(model):
+        from fairseq_mixlingual.checkpoints.public_import import import_public
+
+        return import_public(model)
+
+    from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
+
+    return Checkpoint(model)
+
+
+def open_vocabulary(model: str | Path, languages: Sequence[str]) -> Vocabulary:
+    """The vocabulary of a model or a data-bin. A BERT's takes its `languages` from the caller."""
+    if is_export(model):
+        return export_folder.read_folder(Path(model))[0].vocabulary
+    if Path(model, "vocabulary.json").is_file():
+        return Vocabulary.load(Path(model))
+    if Path(model).suffix == ".pt" and not Path(model).is_dir():
+        return open_checkpoint(model).task.vocabulary
+    config = hub.find_file(model, "config.json")
+    if config and hub.read_json(config).get("model_type") in MODEL_TYPES:
+        return read_public_vocabulary(model)[0]
+    return Vocabulary([WordPieces.of(read_bert_vocabulary(model), languages)])

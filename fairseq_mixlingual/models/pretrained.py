@@ -1,0 +1,133 @@
+"""A public encoder-decoder: transformers' own network, behind the interface of ours."""
+
+import copy
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from fairseq_mixlingual.errors import import_extra
+from fairseq_mixlingual.models.dropout import FastDropout
+from fairseq_mixlingual.models.network import UNLIMITED, Network
+from fairseq_mixlingual.models.packing import Packing
+from fairseq_mixlingual.models.shape import NO_LORA, PretrainedShape
+from fairseq_mixlingual.models.transformers_library import import_transformers
+from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
+
+
+class PublicNetwork(NamedTuple):
+    """What it takes to build a network again, without the hub."""
+
+    config: dict[str, Any]  # transformers' config.json
+    ties: dict[str, str]  # each weight that is another's, with that one's name
+
+
+class Pretrained(Network):
+    """Its weights are not set until a checkpoint is loaded."""
+
+    def __init__(
+        self,
+        public: PublicNetwork,
+        vocabulary: Vocabulary,
+        shape: PretrainedShape = NO_LORA,
+        **overrides: float,
+    ) -> None:
+        """`overrides` replace those values of the configuration that it has."""
+        super().__init__()
+        self.shape, self.pad = shape, vocabulary.pad
+        self.prompt_length = len(vocabulary.conventions.prompt) if vocabulary.conventions else 1
+        transformers = import_transformers()
+        from transformers.initialization import no_init_weights
+
+        settings = copy.deepcopy(public.config)
+        overrides |= dict.fromkeys(("vocab_size", "decoder_vocab_size"), len(vocabulary))
+        settings |= {name: value for name, value in overrides.items() if name in settings}
+        config = transformers.CONFIG_MAPPING[settings["model_type"]].from_dict(settings)
+        with no_init_weights():
+            self.network = transformers.AutoModelForSeq2SeqLM.from_config(config, dtype="float32")
+        self.ties = public.ties
+        self._tie()
+        for module in list(self.network.modules()):
+            for name, child in module.named_children():
+                if type(child) is nn.Dropout:
+                    setattr(module, name, FastDropout(child.p))
+        if shape.lora_rank:
+            self._add_lora()
+
+    @property
+    def embedding(self) -> Tensor:
+        """(V, D): the output layer. In most families it is the input embedding too."""
+        return self.network.lm_head.weight
+
+    @property
+    def output_bias(self) -> Tensor | None:
+        bias = getattr(self.network, "final_logits_bias", None)
+        return None if bias is None else bias[0]
+
+    def load_weights(self, weights: Mapping[str, Tensor]) -> None:
+        """Weights in float32 stay mapped from their file, so a large model loads at once."""
+        own = {name: weights[name].float() for name in weights if _bare(name) not in self.ties}
+        tied = {f"network.{name}": own[f"network.{other}"] for name, other in self.ties.items()}
+        self.load_state_dict(own | tied, assign=True)
+        self._tie()
+
+    def output_room(self, source: int) -> int:
+        rows = getattr(self.network.config, "max_position_embeddings", UNLIMITED)
+        return rows - self.prompt_length
+
+    def embedding_weights(self) -> Iterator[Tensor]:
+        yield from super().embedding_weights()
+        yield self.embedding
+
+    def stacks(self) -> list[nn.ModuleList]:
+        halves = self.network.get_encoder(), self.network.get_decoder()
+        return [half.block if hasattr(half, "block") else half.layers for half in halves]
+
+    def encode(self, src_tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """The states (B, T, D) of sources that are padded on the right, and which are real."""
+        present = (src_tokens != self.pad).long()
+        return self.network.get_encoder()(input_ids=src_tokens, attention_mask=present)[0], present
+
+    def new_cache(self) -> Any:
+        transformers = import_transformers()
+        return transformers.EncoderDecoderCache(*(transformers.DynamicCache() for _ in range(2)))
+
+    def decode(self, tokens: Tensor, memory: Tensor, present: Tensor, cache: Any = None) -> Tensor:
+        """(B, T, D). Times the embedding, plus `output_bias`, this gives the logits."""
+        states = self.network.get_decoder()(
+            input_ids=tokens,
+            encoder_hidden_states=memory,
+            encoder_attention_mask=present,
+            past_key_values=cache,
+            use_cache=cache is not None,
+        )[0]
+        scaled = getattr(self.network.config, "scale_decoder_outputs", False)  # the first T5s
+        return states * states.size(-1) ** -0.5 if scaled else states
+
+    def states(self, src_tokens: Tensor, prev_output_tokens: Tensor) -> tuple[Tensor, Packing]:
+        """As `Transformer.states`. T5 starts its output with padding, so all positions are kept."""
+        states = self.decode(prev_output_tokens, *self.encode(src_tokens))
+        return states.flatten(0, 1), Packing(torch.ones_like(prev_output_tokens, dtype=torch.bool))
+
+    def _tie(self) -> None:
+        for name, other in self.ties.items():
+            module, _, attribute = name.rpartition(".")
+            setattr(
+                self.network.get_submodule(module), attribute, self.network.get_parameter(other)
+            )
+
+    def _add_lora(self) -> None:
+        """Adapters on every linear layer but the output. All other weights are frozen."""
+        peft, rank = import_extra("peft", "pretrained"), self.shape.lora_rank
+        linear = [name for name, each in self.network.named_modules() if type(each) is nn.Linear]
+        config = peft.LoraConfig(
+            r=rank,
+            lora_alpha=self.shape.lora_scale * rank,
+            target_modules=[name for name in linear if name != "lm_head"],
+        )
+        peft.inject_adapter_in_model(config, self.network)
+
+
+def _bare(name: str) -> str:
+    return name.removeprefix("network.")

@@ -1,0 +1,30 @@
+"""`prepare`, for Python users and for the command."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from fairseq_mixlingual.checkpoints.opening import open_vocabulary
+from fairseq_mixlingual.preparation import pipeline
+from fairseq_mixlingual.preparation.manifest import Manifest
+
+
+def prepare(
+    manifest: str | Path,
+    data_bin: str | Path,
+    *,
+    vocabulary: str | Path | None = None,
+    workers: int | None = None,
+    keep_leaks: bool = False,
+) -> Path:
+    """Binarize the corpora that a manifest lists into the folder `data_bin`, and return that.
+
+    `vocabulary` is the model to go on from: a checkpoint, a folder or a Hugging Face name. It
+    replaces the manifest's `vocabulary` and `vocab_size`. `workers` defaults to one process a
+    core. Training items that also occur in a valid or test set are removed, unless `keep_leaks`.
+    """
+    listed = Manifest.load(Path(manifest))
+    if vocabulary:
+        listed = replace(listed, vocabulary=str(vocabulary), vocab_size=None)
+    start = open_vocabulary(listed.vocabulary, listed.languages) if listed.vocabulary else None
+    pipeline.prepare(listed, Path(data_bin), workers, keep_leaks, start)
+    return Path(data_bin)
