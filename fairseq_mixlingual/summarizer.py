@@ -9,13 +9,13 @@ from typing import Any, Protocol
 from fairseq_mixlingual.checkpoints.opening import is_export, open_checkpoint
 from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.evaluation.baselines.text import joined
 from fairseq_mixlingual.evaluation.baselines.translators import translate_sentences
 from fairseq_mixlingual.generation.batching import check_texts, encode_texts, map_in_batches
 from fairseq_mixlingual.generation.ctranslate2_engine import ExportedEngine
 from fairseq_mixlingual.generation.settings import SearchSettings
 from fairseq_mixlingual.objectives.routes import choose_route
 from fairseq_mixlingual.text.languages import match_language
+from fairseq_mixlingual.text.sentences import join_sentences
 from fairseq_mixlingual.vocabulary.framing import Framing, Route
 from fairseq_mixlingual.vocabulary.vocabulary import Tokens
 
@@ -118,7 +118,8 @@ class Summarizer:
         def translate(texts: list[str]) -> list[str]:
             each = partial(translator._generate, {}, False, batch_size, progress, across)
             return [
-                joined(s, across.target) for s in translate_sentences(texts, across.source, each)
+                join_sentences(s, across.target)
+                for s in translate_sentences(texts, across.source, each)
             ]
 
         own = [route.source for route in self._engine.task.routes if route.objective == "ms"]

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.atomic import atomic_write
-from fairseq_mixlingual.preparation.manifest import LANGUAGE
+from fairseq_mixlingual.preparation.manifest import LANGUAGE, stored_code
 
 _GENERATED = "# Written by a script in preprocess/, which replaces this file when it runs again.\n"
 
@@ -28,9 +28,9 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
 
 def language(code: str) -> str:
     """An argparse type. The code becomes part of file names."""
-    if not LANGUAGE.fullmatch(code):
+    if not LANGUAGE.fullmatch(stored_code(code)):
         raise argparse.ArgumentTypeError(f"{code!r} is no language code, such as en or zh_TW")
-    return code
+    return stored_code(code)
 
 
 def simplifier() -> Callable[[str], str]:
@@ -40,10 +40,6 @@ def simplifier() -> Callable[[str], str]:
     except ImportError:
         raise InputError("--simplified needs OpenCC; `pip install opencc`") from None
     return OpenCC("t2s").convert
-
-
-def is_chinese(lang: str) -> bool:
-    return lang.partition("_")[0] == "zh"
 
 
 def report(message: str) -> None:

@@ -6,10 +6,11 @@ python preprocess/parallel.py cmn.txt OUT --langs en zh --simplified
 
 from pathlib import Path
 
-from _common import argument_parser, corpus_folder, is_chinese, language, run, simplifier
+from _common import argument_parser, corpus_folder, language, run, simplifier
 from _downloads import read_pairs
 
 from fairseq_mixlingual.files.records import read_records
+from fairseq_mixlingual.text.languages import is_chinese
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from _common import argument_parser, corpus_folder, is_chinese, language, run, simplifier
+from _common import argument_parser, corpus_folder, language, run, simplifier
 from _downloads import Download
 from tqdm import tqdm
 
@@ -17,6 +17,7 @@ from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.lines import read_lines
 from fairseq_mixlingual.files.records import read_records
 from fairseq_mixlingual.files.streams import error_at
+from fairseq_mixlingual.text.languages import is_chinese
 from fairseq_mixlingual.text.sentences import split_sentences
 
 # Headings and list items are not marked, but they are short: about 6 words or 13 Han characters.

@@ -1,4 +1,4 @@
-"""Write the output of a baseline, one line for each article.
+"""Write the output of a baseline, one summary for each article.
 
 Score it with `mixlingual score`. Each baseline has its own --help.
 """
@@ -6,19 +6,24 @@ Score it with `mixlingual score`. Each baseline has its own --help.
 import argparse
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING
 
-from fairseq_mixlingual.cli._line_files import check_distinct, writing_lines
+from fairseq_mixlingual.cli import _records
 from fairseq_mixlingual.errors import InputError
 
 if TYPE_CHECKING:
     from fairseq_mixlingual.evaluation.baselines.translators import Translator
+    from fairseq_mixlingual.evaluation.scoring.texts import Texts
 
 logger = logging.getLogger(__name__)
 
-Baseline = Callable[[argparse.Namespace, list[str]], list[str]]
+_CHUNK = 1000
+_CURE = "check the file and the language"
+
+Baseline = Callable[[argparse.Namespace, Iterable[str]], Iterable[str]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,16 +35,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         each.set_defaults(baseline=function, train_ref=None, tune_on=[], checkpoint=None)
         for flag in languages:
             each.add_argument(flag, required=True, metavar="LANG", help="such as en or zh")
-        each.add_argument("--input", default="-", metavar="FILE", help="default: standard input")
-        each.add_argument("--output", default="-", metavar="FILE", help="default: standard output")
-        each.add_argument("--encoding", metavar="NAME", help="of all input, if it is not Unicode")
+        _records.add_input_arguments(each)
+        _records.add_output_arguments(each)
         return each
 
     constant = baseline("constant", _constant, "--lang")
     constant.add_argument("--train-ref", required=True, metavar="FILE", help="training summaries")
     constant.add_argument("--any-words", action="store_true", help="the best bag of words instead")
 
-    length = baseline("lead", _lead, "--lang").add_mutually_exclusive_group()
+    lead = baseline("lead", _lead, "--lang")
+    length = lead.add_mutually_exclusive_group()
     length.add_argument("--words", type=_positive, metavar="N", help="the first N words")
     length.add_argument(
         "--tune-on",
@@ -48,17 +53,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar=("ARTICLES", "REFERENCES"),
         help="the number of words with the best ROUGE-1 on this valid split",
     )
+    for each in (constant, lead):
+        each.add_argument("--ref-field", metavar="NAME", help="if the references are records")
     lexrank = baseline("lexrank", _lexrank, "--lang")
     tetran = baseline("tetran", _tetran, "--source-lang", "--target-lang")
     tltran = baseline("tltran", _tltran, "--source-lang", "--target-lang")
-    for each in (length, lexrank, tetran):
-        each.add_argument("--sentences", type=_positive, metavar="K", help="default: 3")
+    for flags in (length, lexrank, tetran):
+        flags.add_argument("--sentences", type=_positive, metavar="K", help="default: 3")
 
     either = tetran.add_mutually_exclusive_group(required=True)
     either.add_argument("--checkpoint", metavar="FILE", help="translates, by its mt objective")
     tltran.add_argument("--checkpoint", required=True, metavar="FILE", help="trained on ms and mt")
-    for each in (either, tltran):
-        each.add_argument(
+    for flags in (either, tltran):
+        flags.add_argument(
             "--translator", metavar="COMMAND", help="translates instead, from stdin to stdout"
         )
     for each in (tetran, tltran):
@@ -69,29 +76,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.evaluation.scoring.checks import check_language_code
+    from fairseq_mixlingual.evaluation.scoring.checks import check_language_code, check_script
 
     for flag in ("lang", "source_lang", "target_lang"):
         if flag in args:
             check_language_code(getattr(args, flag))
-    check_distinct([args.input, args.train_ref, args.checkpoint, *args.tune_on], args.output)
-    # The constant never reads the articles, so they may be in any language.
-    lang = None if args.baseline is _constant else vars(args).get("lang") or args.source_lang
-    with writing_lines(args.output) as write:
-        write(args.baseline(args, _read(args.input, args.encoding, lang)))
+    with _records.summarizing(args, args.train_ref, args.checkpoint, *args.tune_on) as articles:
+        if args.baseline is not _constant:  # which never reads the articles
+            lang, unit = (
+                vars(args).get("lang") or args.source_lang,
+                "record" if args.field else "line",
+            )
+            check_script(args.input, list(islice(articles, _CHUNK)), lang, _CURE, unit)
+        summaries = iter(args.baseline(args, articles))
+        while chunk := list(islice(summaries, _CHUNK)):
+            articles.write(chunk)
 
 
-def _constant(args: argparse.Namespace, articles: list[str]) -> list[str]:
+def _constant(args: argparse.Namespace, articles: Iterable[str]) -> Iterable[str]:
     """Always the one training summary with the best ROUGE-1 against the others."""
     from fairseq_mixlingual.evaluation.baselines.constant import best_reference, best_words
     from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 
-    references = _read(args.train_ref, args.encoding, args.lang)
+    references = _read(args, args.train_ref, args.ref_field, "--ref-field").items
     best = (best_words if args.any_words else best_reference)(references, Rouge(args.lang))
-    return [" ".join(best.split())] * len(articles)
+    return (" ".join(best.split()) for _ in articles)
 
 
-def _lead(args: argparse.Namespace, articles: list[str]) -> list[str]:
+def _lead(args: argparse.Namespace, articles: Iterable[str]) -> Iterable[str]:
     """The first sentences or words of each article."""
     from fairseq_mixlingual.evaluation.baselines.lead import (
         best_word_count,
@@ -103,27 +115,29 @@ def _lead(args: argparse.Namespace, articles: list[str]) -> list[str]:
 
     words = args.words
     if args.tune_on:
-        sources, references = (_read(path, args.encoding, args.lang) for path in args.tune_on)
-        check_paired(args.tune_on[1], len(references), args.tune_on[0], len(sources))
-        if not sources:
-            raise InputError(f"{args.tune_on[0]} is empty; give --tune-on a valid split")
-        words = best_word_count(sources, references, Rouge(args.lang))
+        sources = _read(args, args.tune_on[0], args.field, "--field")
+        references = _read(args, args.tune_on[1], args.ref_field, "--ref-field")
+        count = len(sources.items)
+        check_paired(references.name, len(references.items), sources.name, count, references.unit)
+        if not count:
+            raise InputError(f"{sources.name} is empty; give --tune-on a valid split")
+        words = best_word_count(sources.items, references.items, Rouge(args.lang))
         logger.info(f"the best length is --words {words}")
     if words:
-        return [lead_words(article, words) for article in articles]
-    return [lead_sentences(article, args.sentences or 3, args.lang) for article in articles]
+        return (lead_words(article, words) for article in articles)
+    return (lead_sentences(article, args.sentences or 3, args.lang) for article in articles)
 
 
-def _lexrank(args: argparse.Namespace, articles: list[str]) -> list[str]:
+def _lexrank(args: argparse.Namespace, articles: Iterable[str]) -> Iterable[str]:
     """The most central sentences of each article."""
-    from fairseq_mixlingual.evaluation.baselines.text import sentences_of
+    from fairseq_mixlingual.text.sentences import split_sentences
 
     return _extracts(
-        [sentences_of(text, args.lang) for text in articles], args.sentences, args.lang
+        (split_sentences(text, args.lang) for text in articles), args.sentences, args.lang
     )
 
 
-def _tetran(args: argparse.Namespace, articles: list[str]) -> list[str]:
+def _tetran(args: argparse.Namespace, articles: Iterable[str]) -> Iterable[str]:
     """Translate each article, then apply LexRank."""
     from fairseq_mixlingual.evaluation.baselines.translators import (
         CommandTranslator,
@@ -139,33 +153,35 @@ def _tetran(args: argparse.Namespace, articles: list[str]) -> list[str]:
     return _extracts(translated, args.sentences, args.target_lang)
 
 
-def _tltran(args: argparse.Namespace, articles: list[str]) -> list[str]:
+def _tltran(args: argparse.Namespace, articles: Iterable[str]) -> Iterable[str]:
     """Summarize each article in its own language, then translate the summary."""
-    from fairseq_mixlingual.evaluation.baselines.text import joined
     from fairseq_mixlingual.evaluation.baselines.translators import (
         CommandTranslator,
         translate_sentences,
     )
+    from fairseq_mixlingual.text.sentences import join_sentences
 
     translator: Translator
     if args.translator is None:
         translator = _objective(args, "mt", args.target_lang)
     else:
         translator = CommandTranslator(args.translator)
-    summaries = _objective(args, "ms", args.source_lang)(articles)
+    summaries = _objective(args, "ms", args.source_lang)(list(articles))
     translated = translate_sentences(summaries, args.source_lang, translator)
-    return [joined(sentences, args.target_lang) for sentences in translated]
+    return [join_sentences(sentences, args.target_lang) for sentences in translated]
 
 
-def _extracts(articles: list[list[str]], count: int | None, lang: str) -> list[str]:
+def _extracts(articles: Iterable[list[str]], count: int | None, lang: str) -> Iterable[str]:
     from fairseq_mixlingual.evaluation.baselines.lexrank import MAX_SENTENCES, most_central
-    from fairseq_mixlingual.evaluation.baselines.text import joined
     from fairseq_mixlingual.evaluation.scoring.tokenizers import tokenizer_for
+    from fairseq_mixlingual.text.sentences import join_sentences
 
-    if cut := sum(len(sentences) > MAX_SENTENCES for sentences in articles):
+    tokenizer, cut = tokenizer_for(lang), 0
+    for sentences in articles:
+        cut += len(sentences) > MAX_SENTENCES
+        yield join_sentences(most_central(sentences, count or 3, tokenizer), lang)
+    if cut:
         logger.warning(f"{cut:,} articles are cut to their first {MAX_SENTENCES:,} sentences")
-    tokenizer = tokenizer_for(lang)
-    return [joined(most_central(each, count or 3, tokenizer), lang) for each in articles]
 
 
 def _objective(args: argparse.Namespace, name: str, target: str) -> "Translator":
@@ -184,14 +200,13 @@ def _objective(args: argparse.Namespace, name: str, target: str) -> "Translator"
     )
 
 
-def _read(path: str, encoding: str | None, lang: str | None) -> list[str]:
+def _read(args: argparse.Namespace, path: str, field: str | None, flag: str) -> "Texts":
     from fairseq_mixlingual.evaluation.scoring.checks import check_script
-    from fairseq_mixlingual.files.lines import read_lines
+    from fairseq_mixlingual.evaluation.scoring.texts import read_texts
 
-    lines = list(read_lines(path, encoding))
-    if lang is not None:
-        check_script(path, lines[:1000], lang, "check the file and the language")
-    return lines
+    (texts,) = read_texts([_records.side_file(args, path, field, flag)])
+    check_script(texts.name, texts.items[:_CHUNK], args.lang, _CURE, texts.unit)
+    return texts
 
 
 def _positive(text: str) -> int:

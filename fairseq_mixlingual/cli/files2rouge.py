@@ -10,6 +10,7 @@ import re
 import time
 
 from fairseq_mixlingual.cli._line_files import check_distinct, write_lines
+from fairseq_mixlingual.cli._records import add_format_arguments, side_file
 from fairseq_mixlingual.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -31,7 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     switch("-is", "--ignore_empty_summary", "skip lines whose summary is empty")
     switch("-m", "--stemming", "has no effect: stemming is the default")
     switch("-v", "--verbose", "has no effect")
-    parser.add_argument("--encoding", metavar="NAME", help="of both files, if it is not Unicode")
+    parser.add_argument("--ref-field", metavar="NAME", help="if the references are records")
+    parser.add_argument("--hyp-field", metavar="NAME", help="if the summaries are records")
+    add_format_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -59,22 +62,28 @@ def run(args: argparse.Namespace) -> None:
 def _read_pairs(args: argparse.Namespace) -> tuple[dict[int, tuple[str, str]], int]:
     """The (summary, reference) pairs to score by line index, and how many were left out."""
     from fairseq_mixlingual.evaluation.scoring.checks import check_script
-    from fairseq_mixlingual.evaluation.scoring.files import read_hypotheses
-    from fairseq_mixlingual.files.lines import read_lines
-    from fairseq_mixlingual.files.streams import display_name, error_at
+    from fairseq_mixlingual.evaluation.scoring.files import align_hypotheses
+    from fairseq_mixlingual.evaluation.scoring.texts import read_texts
+    from fairseq_mixlingual.files.streams import display_name
 
-    references = list(read_lines(args.reference, args.encoding))
-    summaries = read_hypotheses(args.summary, args.reference, len(references), args.encoding)
-    check_script(args.reference, references, "en", "use `mixlingual score --lang`")
+    wanted, found = read_texts(
+        [
+            side_file(args, args.reference, args.ref_field, "--ref-field"),
+            side_file(args, args.summary, args.hyp_field, "--hyp-field"),
+        ]
+    )
+    references = wanted.items
+    summaries = align_hypotheses(found, wanted.name, len(references)).items
+    check_script(wanted.name, references, "en", "use `mixlingual score --lang`", wanted.unit)
     pairs = {}
     for index, (summary, reference) in enumerate(zip(summaries, references, strict=True)):
         if not reference.strip():
             if not args.ignore_empty_reference:
-                raise error_at(args.reference, index + 1, "empty reference; -ir skips such lines")
+                raise InputError(f"{wanted.at(index)}: empty reference; -ir skips such lines")
         elif not summary.strip():
             if not args.ignore_empty_summary:
                 cure = "-is skips such lines, and `mixlingual score` counts them as 0"
-                raise error_at(args.summary, index + 1, f"empty summary; {cure}")
+                raise InputError(f"{found.at(index)}: empty summary; {cure}")
         else:
             pairs[index] = (summary, reference)
     if not pairs:

@@ -17,7 +17,7 @@ def find_name(field: str, names: Iterable[str]) -> str | None:
     """The one of `names` that is `field`, or else differs from it only in case and spacing."""
     names = list(names)
     found = [name for name in names if name == field]
-    found = found or [name for name in names if _fold(name) == _fold(field)]
+    found = found or [name for name in names if fold_name(name) == fold_name(field)]
     if len(found) > 1:
         raise FieldError(f"{len(found)} fields are called {field!r}; rename all but one")
     return found[0] if found else None
@@ -37,6 +37,12 @@ def text_of(record: Any, field: str) -> str:
     return _as_text(value, field)
 
 
+def items_of(record: Any, field: str) -> list[str]:
+    """The texts of a field that holds a list. Any other value is a list of one."""
+    value = _look_up(record, field)
+    return [_as_text(item, field) for item in (value if isinstance(value, list) else [value])]
+
+
 def _look_up(record: Any, field: str) -> Any:
     if isinstance(record, list) and is_number(field) and 1 <= int(field) <= len(record):
         return record[int(field) - 1]
@@ -48,7 +54,10 @@ def _look_up(record: Any, field: str) -> Any:
         return record[name]
     outer, _, inner = field.partition(".")
     if inner and (name := find_name(outer, record)) is not None:
-        return None if record[name] is None else _look_up(record[name], inner)
+        value = record[name]
+        if isinstance(value, list) and not is_number(inner):
+            return [_look_up(item, inner) for item in value]
+        return None if value is None else _look_up(value, inner)
     raise FieldError(
         f"no field {field!r}, only {list_names(list(record))}; add it, or correct the field names"
     )
@@ -56,7 +65,7 @@ def _look_up(record: Any, field: str) -> Any:
 
 def _as_text(value: Any, field: str) -> str:
     if isinstance(value, str):
-        return value
+        return str(value)  # a JSON number is a subclass
     if value is None:
         return ""
     if type(value) is int:  # a title such as 1984
@@ -67,5 +76,5 @@ def _as_text(value: Any, field: str) -> str:
     raise FieldError(f"field {field!r} holds a {type(value).__name__}; name a field with text")
 
 
-def _fold(name: str) -> str:
+def fold_name(name: str) -> str:
     return re.sub(r"[\s_-]+", "", name).casefold()

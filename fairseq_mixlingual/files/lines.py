@@ -1,64 +1,113 @@
 """The lines of a text file, however it was saved."""
 
 import codecs
+import re
 from collections.abc import Iterator
+from functools import partial
+from io import TextIOWrapper
+from itertools import chain
 from pathlib import Path
 
-from fairseq_mixlingual.files.encodings import choose_encoding, explain_bad_bytes, explain_nul
-from fairseq_mixlingual.files.streams import error_at, open_bytes
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.files.streams import display_name, error_at, open_bytes
 
 MAX_LINE_CHARACTERS = 4_000_000
-_BLOCK_BYTES = 1 << 16
-_BOM = "\ufeff"
-_CR_ONLY = "the lines seem to end in CR alone; convert the file with `tr '\\r' '\\n'`"
 _TOO_LONG = f"longer than the limit of {MAX_LINE_CHARACTERS:,} characters; put one text on a line"
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32",  # begins like UTF-16's, so it comes first
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_NOT_TEXT = {
+    rb"PK\x03\x04": "a zip archive or an Excel workbook; unpack it, or save it as CSV",
+    rb"\x28\xb5\x2f\xfd": "compressed with zstd; unpack it with `unzstd`",
+    rb"(?s).{257}ustar[\x00 ]": "a tar archive; unpack it with `tar xf`",
+    rb"PAR1\x15": "a Parquet file; give its format as parquet, and name its fields",
+}
+
+# No text holds a NUL, so a bad byte becomes one, and the error can name its line.
+codecs.register_error("mixlingual-nul", lambda error: ("\0", error.end))
 
 
 def read_lines(path: str | Path, encoding: str | None = None) -> Iterator[str]:
     """Stream the lines of a file ("-" is standard input), blank ones too, without their ends.
 
-    Only LF and CRLF end a line. A lone CR, U+2028 or the like stays inside its line, so that
-    files which pair line by line stay paired.
+    LF and CRLF end a line, and so does CR in a file that has neither. Otherwise a lone CR, U+2028
+    or the like stays inside its line, so that files which pair line by line stay paired.
     """
-    count = 0  # of the lines before this block
-    unfinished = ""
     with open_bytes(path) as file:
-        # read1 takes what a pipe has, without waiting for a full block.
-        block = file.read1(_BLOCK_BYTES)
-        encoding = choose_encoding(path, block, encoding)
-        decoder = codecs.getincrementaldecoder(encoding)()
-        while True:
-            try:
-                text = unfinished + decoder.decode(block, final=not block)
-            except UnicodeDecodeError as error:
-                before = error.object[: error.start].decode(encoding, "replace")
-                line = count + before.count("\n") + 1
-                raise error_at(path, line, explain_bad_bytes(error, encoding)) from None
-            if "\0" in text:
-                line = count + text.count("\n", 0, text.index("\0")) + 1
-                raise error_at(path, line, explain_nul(block, encoding))
-
-            lines = _split(text)
-            first = lines[0].removesuffix("\r")  # no other line can be longer than a block
-            too_long = len(first) > MAX_LINE_CHARACTERS
-            if count == 0 and "\r" in first and (too_long or not block):
-                raise error_at(path, 1, _CR_ONLY)
-            if too_long:
-                raise error_at(path, count + 1, _TOO_LONG)
-            if not block:
-                break
-            unfinished = lines.pop()
-            if "\r" in text:
-                lines = [line.removesuffix("\r") for line in lines]
-            count += len(lines)
-            yield from lines
-            block = file.read1(_BLOCK_BYTES)
-    if lines[0]:
-        yield first
+        encoding = _encoding(display_name(path), file.peek(1 << 16), encoding)
+        text = TextIOWrapper(file, encoding, "mixlingual-nul", newline="\n")
+        try:
+            for number, line in enumerate(_split(text), 1):
+                if "\0" in line:
+                    raise error_at(path, number, _not_in(encoding))
+                # Files joined with `cat` have a byte order mark at the start of each part.
+                line = line.lstrip("\ufeff")
+                if not line:
+                    continue
+                line = line.removesuffix("\n").removesuffix("\r")
+                if len(line) > MAX_LINE_CHARACTERS:
+                    raise error_at(path, number, _TOO_LONG)
+                yield line
+        finally:
+            if not file.closed:
+                text.detach()  # or it would close standard input
 
 
-def _split(text: str) -> list[str]:
-    lines = text.split("\n")
-    if _BOM in text:  # files joined with `cat` have one at the start of each part
-        return [line.lstrip(_BOM) for line in lines]
-    return lines
+def _split(text: TextIOWrapper) -> Iterator[str]:
+    """Lines with their ends. One that is too long is cut a little past the limit."""
+    readline = partial(text.readline, MAX_LINE_CHARACTERS + 3)
+    first = readline()
+    if first.endswith("\n") or "\r" not in first:
+        return chain([first], iter(readline, ""))
+    return _split_at_cr(chain([first], iter(readline, "")))
+
+
+def _split_at_cr(blocks: Iterator[str]) -> Iterator[str]:
+    rest = ""
+    for block in blocks:
+        *lines, rest = (rest + block).split("\r")
+        yield from (f"{line}\r" for line in lines)
+        if len(rest) > MAX_LINE_CHARACTERS:
+            break
+    yield rest
+
+
+def _encoding(name: str, head: bytes, declared: str | None) -> str:
+    """That of the byte order mark, or else the declared one, or else UTF-8."""
+    for magic, problem in _NOT_TEXT.items():
+        if re.match(magic, head):
+            raise InputError(f"{name}: not text but {problem}")
+    try:
+        "".encode(declared or "utf-8")
+    except (LookupError, ValueError):
+        raise InputError(
+            f"{name}: unknown encoding {declared!r}; use a name such as gb18030 or cp1252"
+        ) from None
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
+        if head.startswith(mark):
+            return encoding
+
+    encoding = codecs.lookup(declared or "utf-8").name
+    if encoding in ("utf-16", "utf-32") and head:
+        raise InputError(f"{name}: no byte order mark; say {encoding}-le or {encoding}-be")
+    # One encoding covers several files, and an old one would garble a UTF-8 file in silence.
+    if not encoding.startswith("utf"):
+        sample = head.decode("utf-8", "replace")[:-1]
+        if "\ufffd" not in sample and len(re.findall("[^\0-\x7f]", sample)) >= 8:
+            raise InputError(
+                f"{name}: this file is UTF-8, not {declared}; leave the encoding out, and convert "
+                f"any file that needs it with `iconv -f {declared} -t utf-8`"
+            )
+    return encoding
+
+
+def _not_in(encoding: str) -> str:
+    return (
+        f"not {encoding.upper()} text (a bad byte or a NUL); repair the line, or name the "
+        "encoding, as in `--encoding cp1252` or `--encoding utf-16-le` "
+        "(on a corpus, `encoding: gb18030`)"
+    )

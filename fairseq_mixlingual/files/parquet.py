@@ -2,18 +2,23 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from io import BufferedReader
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, TypeVar
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.files.fields import FieldError, find_name, list_names, text_of
+from fairseq_mixlingual.files.fields import FieldError, find_name, list_names
 from fairseq_mixlingual.files.streams import display_name, open_bytes
 
+T = TypeVar("T")
 
-def read_parquet(path: str | Path, fields: Sequence[str]) -> Iterator[tuple[str, ...]]:
+
+def read_parquet(
+    path: str | Path, fields: Sequence[str] | None, pick: Callable[[Any], T]
+) -> Iterator[T]:
+    """What `pick` takes from each row, of which only `fields` are read (None is all of them)."""
     name = display_name(path)
     try:
         import pyarrow
@@ -30,10 +35,11 @@ def read_parquet(path: str | Path, fields: Sequence[str]) -> Iterator[tuple[str,
             file = copy
         try:
             table = ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-            columns = {_column(field, table.schema_arrow.names) for field in fields}
-            for batch in table.iter_batches(1024, columns=list(columns), use_threads=False):
+            names = table.schema_arrow.names
+            columns = fields and list({_column(field, names) for field in fields})
+            for batch in table.iter_batches(1024, columns=columns, use_threads=False):
                 for record in batch.to_pylist():
-                    yield tuple(text_of(record, field) for field in fields)
+                    yield pick(record)
                     row += 1
         except FieldError as error:
             raise InputError(f"{name}, row {row}: {error}") from None

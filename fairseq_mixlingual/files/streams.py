@@ -7,7 +7,7 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from io import BufferedReader
 from pathlib import Path
 from typing import Any, cast
@@ -35,7 +35,8 @@ def error_at(path: str | Path, line: int, problem: str) -> InputError:
 def open_bytes(path: str | Path) -> Iterator[BufferedReader]:
     """Open `path` ("-" is standard input), undoing gzip, bzip2 or xz. It never seeks."""
     stdin = str(path) == "-"
-    with nullcontext(cast(BufferedReader, sys.stdin.buffer)) if stdin else open(path, "rb") as raw:
+    opened = nullcontext(sys.stdin.buffer) if stdin else open(path, "rb", 1 << 16)  # noqa: SIM115
+    with cast(AbstractContextManager[BufferedReader], opened) as raw:
         head = raw.peek(16)
         library = next((lib for magic, lib in _COMPRESSIONS.items() if re.match(magic, head)), None)
         if library is None:

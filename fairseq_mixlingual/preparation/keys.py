@@ -1,6 +1,5 @@
 """A 64-bit key for each text, equal for texts that differ only in case, spacing or punctuation."""
 
-import unicodedata
 from collections.abc import Sequence
 from hashlib import blake2b
 
@@ -9,9 +8,11 @@ import regex
 from numpy.typing import NDArray
 
 from fairseq_mixlingual.preparation.source import Row
+from fairseq_mixlingual.text.words import fold_case
 
 Keys = NDArray[np.uint64]
 
+VERSION = 2  # keys that an earlier run kept are of use only if they were made alike
 BLANK = 0  # the key of a text that is only white space
 _BLANK_BYTES = bytes(8)
 _NOT_WORD = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
@@ -23,7 +24,8 @@ def fold(text: str) -> bytes:
     folded = text.encode().translate(None, _NOT_WORD_ASCII)  # most of the work, at C speed
     if folded.isascii():
         return folded.lower()
-    return _NOT_WORD.sub("", unicodedata.normalize("NFKC", folded.decode()).casefold()).encode()
+    # A text may turn up under any language, so Turkish's two kinds of i are one letter here.
+    return _NOT_WORD.sub("", fold_case(folded.decode(), "en").replace("ı", "i")).encode()
 
 
 def _key(text: str) -> bytes:

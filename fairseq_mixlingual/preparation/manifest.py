@@ -15,9 +15,12 @@ from fairseq_mixlingual.databin.corpus import SIDES, Corpus
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.lines import read_lines
 from fairseq_mixlingual.preparation.source import WILDCARD, Source, find_files
+from fairseq_mixlingual.text.languages import match_language
 
+REQUIRED = ("languages", "corpora")
+SETTINGS = ("vocab_size", "vocabulary")
 SPLITS = ("train", "valid", "test")
-OPTIONS = ("name", "format", "fields", "encoding", "weight")
+OPTIONS = ("name", "format", "fields", "encoding", "lists", "weight")
 LANGUAGE = re.compile(r"[A-Za-z0-9_]{1,32}")
 NAME = re.compile(r"\w[\w.-]{0,79}")
 
@@ -50,12 +53,12 @@ class Manifest:
     @classmethod
     def load(cls, path: Path) -> "Manifest":
         where = str(path)
-        top = _mapping(_parse(path), where, ["languages", "corpora"], ["vocab_size", "vocabulary"])
-        languages = _strings(top, "languages", where)
+        top = _mapping(_parse(path), where, REQUIRED, SETTINGS)
+        languages = [stored_code(lang) for lang in _strings(top, "languages", where)]
         for lang in languages:
             if not LANGUAGE.fullmatch(lang):
                 raise InputError(
-                    f"{path}: {lang!r} is no language code; use letters, digits and "
+                    f"{path}: {lang!r} is no language code; use letters, digits, hyphens and "
                     "underscores, as in `languages: [en, zh_TW]`"
                 )
         if len({lang.lower() for lang in languages}) < len(languages):
@@ -72,12 +75,31 @@ class Manifest:
         return cls(path, languages, size, bert and _model_name(bert, path), entries)
 
 
+def stored_code(lang: str) -> str:
+    """The code as a data-bin spells it: in a folder's name, a hyphen stands between languages."""
+    return lang.replace("-", "_")
+
+
 class _Mapping(dict[str, Any]):
     line: int
 
 
 class _Loader(yaml.BaseLoader):
-    """Reads every scalar as a string, so `no` is Norwegian, and refuses a repeated key."""
+    """Reads every scalar as a string, so `no` is Norwegian, and refuses a repeated key.
+
+    `<<` merges other mappings in, as YAML 1.1 has it: a mapping's own keys win, then the earlier.
+    """
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.aliased: list[yaml.Node] = []
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        is_alias = self.check_event(yaml.AliasEvent)
+        node = super().compose_node(parent, index)
+        if is_alias and node:
+            self.aliased.append(node)
+        return node
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         keys = [key.value for key, _ in node.value]
@@ -86,18 +108,31 @@ class _Loader(yaml.BaseLoader):
                 raise yaml.MarkedYAMLError(None, None, f"`{key.value}` is repeated", key.start_mark)
         mapping = _Mapping(super().construct_mapping(node, deep))  # type: ignore[arg-type]
         mapping.line = node.start_mark.line + 1
+        merged = mapping.pop("<<", [])
+        for other in merged if isinstance(merged, list) else [merged]:
+            if not isinstance(other, dict):
+                problem = "`<<` takes a mapping or a list of them, as in `<<: *defaults`"
+                raise yaml.MarkedYAMLError(None, None, problem, node.start_mark)
+            mapping.update({key: value for key, value in other.items() if key not in mapping})
         return mapping
 
 
 def _parse(path: Path) -> Any:
     try:
-        return yaml.load("\n".join(read_lines(path)), _Loader)
+        loader = _Loader("\n".join(read_lines(path)))
+        root = loader.get_single_node()
+        top = root and loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = "; quote a path that starts with *" if "alias" in str(error) else ""
         raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}{hint}") from None
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
+    if isinstance(top, _Mapping):
+        for key, value in root.value:  # type: ignore[union-attr]
+            if value in loader.aliased and key.value not in (*REQUIRED, *SETTINGS):
+                top.pop(key.value, None)  # it is there only to be referred to
+    return top
 
 
 def _entry(item: Any, path: Path, languages: list[str], earlier: list[Entry]) -> Entry:
@@ -110,16 +145,18 @@ def _entry(item: Any, path: Path, languages: list[str], earlier: list[Entry]) ->
     langs = _strings(_mapping(item, where, ["kind", key], [*SPLITS, *OPTIONS]), key, where)
     if len(langs) != sides:
         raise InputError(f"{where}: a {kind} corpus takes `{key}` in the form {example}")
+    langs = [_listed(lang, languages, where) for lang in langs]
     if kind == "parallel" and langs[0] == langs[1]:
         raise InputError(f"{where}: a parallel corpus needs two different languages")
-    for lang in langs:
-        if lang not in languages:
-            raise InputError(f"{where}: unknown language {lang!r}; add it to `languages`")
 
     fields = tuple(_strings(item, "fields", where)) if "fields" in item else ()
     if fields and len(fields) != sides:
         raise InputError(f"{where}: `fields` must name one field for each language in `{key}`")
-    format, encoding = (_string(item, key, where) for key in ("format", "encoding"))
+    format, encoding, lists = (_string(item, key, where) for key in ("format", "encoding", "lists"))
+    if lists not in (None, "join", "split"):
+        raise InputError(f"{where}: `lists` must be join or split, not {lists!r}")
+    if lists == "split" and len(fields) != 2:
+        raise InputError(f"{where}: `lists: split` pairs the items of two `fields`; name them")
     patterns = {split: _strings(item, split, where) for split in SPLITS if split in item}
     if not patterns:
         raise InputError(f"{where}: this corpus has no files; add `train`")
@@ -127,7 +164,7 @@ def _entry(item: Any, path: Path, languages: list[str], earlier: list[Entry]) ->
     for split, listed in patterns.items():
         try:
             files = find_files(path.parent, listed, paired=sides == 2 and not fields)
-            sources[split] = Source(files, fields, format, encoding)
+            sources[split] = Source(files, fields, format, encoding, lists)
         except InputError as error:
             raise InputError(f"{where}, `{split}`: {error}") from None
 
@@ -142,6 +179,17 @@ def _entry(item: Any, path: Path, languages: list[str], earlier: list[Entry]) ->
         raise InputError(f"{where}: another corpus is called {name!r}; choose another `name`")
     weight = _positive(item, "weight", float, where) if "weight" in item else 1.0
     return Entry(kind, tuple(langs), name, weight, sources)
+
+
+def _listed(lang: str, languages: list[str], where: str) -> str:
+    """The language as `languages` spells it."""
+    try:
+        found = match_language(stored_code(lang), languages)
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+    if found is None:
+        raise InputError(f"{where}: unknown language {lang!r}; add it to `languages`")
+    return found
 
 
 def _model_name(name: str, manifest: Path) -> str:

@@ -14,7 +14,7 @@ import numpy as np
 
 from fairseq_mixlingual.databin.integrity import checksum
 from fairseq_mixlingual.files.atomic import atomic_write
-from fairseq_mixlingual.preparation.keys import Keys, keys_of
+from fairseq_mixlingual.preparation.keys import VERSION, Keys, keys_of
 from fairseq_mixlingual.preparation.manifest import Entry
 from fairseq_mixlingual.preparation.progress import progress
 from fairseq_mixlingual.preparation.source import Files, Row
@@ -76,13 +76,15 @@ def _scan(entry: Entry, split: str, folder: Path, workers: Workers[BatchScan]) -
     notes_path = path.with_suffix(".json")
     try:
         notes = json.loads(notes_path.read_bytes())
-        text_bytes, known = notes["text_bytes"], notes["checksum"] == checksum(path)
+        text_bytes = notes["text_bytes"]
+        known = (notes["version"], notes["checksum"]) == (VERSION, checksum(path))
     except (FileNotFoundError, KeyError, TypeError, ValueError):
         known = False
     if not known:
         text_bytes = _read(entry, split, path, workers)
         with atomic_write(notes_path) as file:
-            json.dump({"text_bytes": text_bytes, "checksum": checksum(path)}, file)
+            notes = {"version": VERSION, "text_bytes": text_bytes, "checksum": checksum(path)}
+            json.dump(notes, file)
     keys = np.asarray(np.memmap(path, "<u8", "r")).reshape(-1, len(entry.langs))
     return Scan(path, keys, text_bytes)
 
@@ -100,6 +102,13 @@ def _read(entry: Entry, split: str, path: Path, workers: Workers[BatchScan]) -> 
                 fits[look.files, side] += counts
     for warning in _misfits(entry, split, fits):
         logger.warning("warning: %s", warning)
+    if merged := source.merged_pairs():
+        logger.warning(
+            f"warning: {source.files[0][0]}: {' and '.join(source.fields)} are lists of equal "
+            f"length, and each list is joined into one text; set `lists: split` on this corpus to "
+            f"get {merged[1]:,} pairs from its first {merged[0]:,} records, or `lists: join` if "
+            "the items are sentences"
+        )
     return text_bytes.tolist()
 
 

@@ -13,12 +13,13 @@ from pathlib import Path
 
 from fairseq_mixlingual.databin.integrity import checksum
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.files.records import read_records
+from fairseq_mixlingual.files.records import RecordFile
 
 Row = tuple[str, ...]  # one text for each side
 Files = tuple[Path, ...]  # one file that holds every side, or a file for each side
 
 WILDCARD = re.compile(r"(\*\*/|\*+|\?|\[[^/]+?\])")
+LIST_SAMPLE = 100  # records
 BATCH_SIZE = 100_000  # characters: worth sending to another process, yet fits a core's cache
 
 
@@ -28,16 +29,17 @@ class Source:
     fields: tuple[str, ...] = ()
     format: str | None = None
     encoding: str | None = None
+    lists: str | None = None  # "join" or "split"; unless it is given, lists are joined
 
     def __post_init__(self) -> None:
-        for files in self.files:
-            self._read(files)  # reads nothing yet, but checks that format and fields agree
+        self._file(self.files[0][0]).open()  # so that a missing field stops us before any work
 
     @cached_property
     def fingerprint(self) -> str:
         """Changes with the files' contents and the way they are read, not with names or dates."""
         contents = [[checksum(path) for path in files] for files in self.files]
-        described = json.dumps([contents, self.fields, self.format, self.encoding])
+        split = [self.lists] if self.lists == "split" else []
+        described = json.dumps([contents, self.fields, self.format, self.encoding, *split])
         return hashlib.sha256(described.encode()).hexdigest()[:32]
 
     def batches(self) -> Iterator[tuple[Files, list[Row]]]:
@@ -56,12 +58,24 @@ class Source:
             if batch:
                 yield files, batch
 
+    def merged_pairs(self) -> tuple[int, int] | None:
+        """How many records and pairs the first file starts with, if its lists seem to be pairs."""
+        if self.lists or len(self.fields) != 2:
+            return None
+        sample = islice(self._file(self.files[0][0]).lists(), LIST_SAMPLE)
+        sizes = [(len(sources), len(targets)) for sources, targets in sample]
+        if any(a != b for a, b in sizes) or all(a <= 1 for a, _ in sizes):
+            return None
+        return len(sizes), sum(a for a, _ in sizes)
+
     def _read(self, files: Files) -> Iterator[Row]:
-        readers = [
-            read_records(path, format=self.format, fields=self.fields, encoding=self.encoding)
-            for path in files
-        ]
+        if self.lists == "split":
+            return self._file(files[0]).paired_items()
+        readers = [self._file(path).texts() for path in files]
         return readers[0] if len(files) == 1 else _paired(files, *readers)
+
+    def _file(self, path: Path) -> RecordFile:
+        return RecordFile(path, self.format, self.fields, self.encoding)
 
 
 def _trimmed(files: Files, rows: Iterator[Row]) -> Iterator[Row]:

@@ -33,6 +33,11 @@ def base_language(code: str) -> str:
     return _ALIASES.get(language, language)
 
 
+def is_chinese(code: str) -> bool:
+    """Whether the code is that of Mandarin, Cantonese, Wu or Literary Chinese."""
+    return base_language(code) in ("zh", "yue", "wuu", "lzh")
+
+
 def named_script(code: str) -> str | None:
     """The script that the code spells out, such as Latn for hi_Latn."""
     subtags = fold_code(code).split("_")[1:]

@@ -1,15 +1,19 @@
 """Whether a text is written in the script of a language."""
 
+from contextlib import suppress
 from functools import cache
 
 import regex
 
+from fairseq_mixlingual.text.languages import base_language, named_script
+from fairseq_mixlingual.text.words import UNSPACED
+
 _LANGUAGES = {
-    "Latin": "af ca cs cy da de en eo es et eu fi fr ga gl ha hr hu id is it la lt lv ms mt nb nl "
-    "nn no pl pt ro sk sl so sq sv sw tl tr vi xh yo zu",
+    "Latin": "af ca cs cy da de en eo es et eu fi fil fr ga gl ha hr hu id is it la lt lv ms mt nl "
+    "nn no pl pt ro sk sl so sq sv sw tr vi xh yo zu",
     "Latin Cyrillic": "az bs kk sr uz",
     "Cyrillic": "be bg ky mk mn ru tg uk",
-    "Han": "yue zh",
+    "Han": "lzh wuu yue zh",
     "Han Hiragana Katakana": "ja",
     "Hangul": "ko",
     "Arabic": "ar fa ps ur",
@@ -32,24 +36,24 @@ _LANGUAGES = {
     "Thai": "th",
 }
 _SCRIPTS = {lang: scripts for scripts, langs in _LANGUAGES.items() for lang in langs.split()}
+# The script codes that stand for other names than Unicode's.
+_MIXED = {"Hans": "Han", "Hant": "Han", "Jpan": _SCRIPTS["ja"], "Kore": "Hangul"}
 
 # Words are counted, not letters. In a script without spaces, a character counts as a word.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = regex.compile(
-    rf"(?V1)([\p{{L}}&&[{_UNSPACED}]])"
-    rf"|([\p{{L}}--[\p{{Common}}{_UNSPACED}]])[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]*"
+    rf"(?V1)([\p{{L}}&&[{UNSPACED}]])"
+    rf"|([\p{{L}}--[\p{{Common}}{UNSPACED}]])[[\p{{L}}\p{{M}}]--[{UNSPACED}]]*"
 )
 _LATIN = regex.compile(r"\p{Latin}")
 
 
 def fits_language(text: str, lang: str) -> bool | None:
-    """Whether `text` is in the script of `lang` (a code such as en, zh or zh_TW).
+    """Whether `text` is in the script of `lang` (a code such as en, zh_TW or srp_Cyrl).
 
-    None if the language is not in the table or the text has no letters. Other scripts borrow
+    None if its script is not known or the text has no letters. Other scripts borrow
     Latin names and terms freely, so a Latin word weighs a third of any other against them.
     """
-    language, *subtags = lang.lower().replace("-", "_").split("_")
-    scripts = "Latin" if "latn" in subtags else _SCRIPTS.get(language)
+    scripts = _scripts_of(lang)
     initials = "".join(single or first for single, first in _WORD.findall(text))
     if scripts is None or not initials:
         return None
@@ -59,5 +63,15 @@ def fits_language(text: str, lang: str) -> bool | None:
 
 
 @cache
+def _scripts_of(lang: str) -> str | None:
+    if script := named_script(lang):
+        scripts = "Latin" if script == "Latn" else _MIXED.get(script, script)
+        with suppress(regex.error):  # four letters that are no script, as in en_news
+            _letter_of(scripts)
+            return scripts
+    return _SCRIPTS.get(base_language(lang))
+
+
+@cache
 def _letter_of(scripts: str) -> "regex.Pattern[str]":
-    return regex.compile("|".join(rf"\p{{{script}}}" for script in scripts.split()))
+    return regex.compile("|".join(rf"\p{{Script={script}}}" for script in scripts.split()))

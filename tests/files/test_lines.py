@@ -48,9 +48,16 @@ def test_only_a_line_feed_ends_a_line(save, mark):
     assert list(read_lines(save(f"a{mark}b\nc\n"))) == [f"a{mark}b", "c"]
 
 
-@pytest.mark.parametrize("count", [2, MAX_LINE_CHARACTERS])
-def test_a_file_with_only_carriage_returns_is_not_read_as_one_line(save, count):
-    assert "end in CR alone" in error(save("a\r" * count))
+@pytest.mark.parametrize("end", ["", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_with_only_carriage_returns_reads_as_the_clean_file(save, encoding, end):
+    assert list(read_lines(save(("\r".join(LINES) + end).encode(encoding)))) == LINES
+
+
+def test_carriage_returns_end_lines_in_a_file_longer_than_any_line(save):
+    lines = [str(number) * 1000 for number in range(2000)]
+    assert list(read_lines(save("\r".join(lines)))) == lines
+    assert "line 2: longer" in error(save("a\r" + "x" * 3 * MAX_LINE_CHARACTERS))
 
 
 @pytest.mark.parametrize("compress", [bytes, *COMPRESSORS])
@@ -82,19 +89,18 @@ def test_a_line_past_the_limit_is_refused_before_it_is_read_whole(save):
     assert "line 2: longer than the limit of 4,000,000" in error(path)
 
 
-def test_gb18030_is_suggested_but_never_assumed(save):
+def test_another_encoding_is_never_assumed(save):
     path = save(("title\n" + CHINESE * 3).encode("gb18030"))
     message = error(path)
     assert "line 2: not UTF-8" in message
     assert "`encoding: gb18030`" in message
-    assert "`--encoding gb18030`" in message
+    assert "--encoding" in message
     assert list(read_lines(path, "gb18030"))[1] == CHINESE.strip()
 
 
-def test_a_bad_byte_is_reported_at_its_line_and_not_as_another_encoding(save):
+def test_a_bad_byte_is_reported_at_its_line(save):
     message = error(save(CHINESE.encode() * 5000 + b"a\xffb\n" + CHINESE.encode()))
-    assert "line 5001: not UTF-8 (byte 0xff)" in message
-    assert "encoding" not in message.partition("line 5001")[2]
+    assert "line 5001: not UTF-8" in message
 
 
 def test_a_file_cut_inside_a_character_is_refused(save):
@@ -113,13 +119,13 @@ def test_a_byte_order_mark_outranks_the_declared_encoding(save):
 @pytest.mark.parametrize("text", ["plain words\n", CHINESE * 3, TEXT])
 def test_utf16_without_a_mark_needs_its_encoding(save, text, encoding):
     path = save(text.encode(encoding))
-    assert f"--encoding {encoding}" in error(path)
+    assert "--encoding utf-16" in error(path)
     assert "utf-16-le or utf-16-be" in error(path, "utf-16")
     assert list(read_lines(path, encoding)) == text.splitlines()
 
 
 def test_a_nul_is_reported_at_its_line(save):
-    assert "line 2: a NUL" in error(save("a\nb\0\n"))
+    assert "line 2: not UTF-8 text" in error(save("a\nb\0\n"))
 
 
 @pytest.mark.parametrize("encoding", ["klingon", "hex"])

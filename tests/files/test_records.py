@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import os
 import sys
 
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairseq_mixlingual import InputError
-from fairseq_mixlingual.files.records import read_records
+from fairseq_mixlingual.files.records import RecordFile, read_records
 
 FIELDS = ["article text", "title"]
 PAIRS = [("Rain, then sun", "雨"), ("Wind", "风")]
@@ -39,6 +40,7 @@ def pairs_of(alphabet):
         "id;Title ; ARTICLE_TEXT\r\n1;雨;Rain, then sun\r\n2;风;Wind\r\n\r\n",
         'Weather, "May\n\nsep=,\narticle text,title,\n"Rain, then sun",雨,\n\nWind,风,\n',
         '"article text", "title"\n"Rain, then sun", "雨"\n"Wind", "风"\n',
+        'article text,title\r"Rain, then sun",雨\rWind,风\r',
         'article text\ttitle\n"Rain, then sun"\t雨\nWind\t风\n',
     ],
 )
@@ -87,6 +89,74 @@ def test_quotes_in_a_raw_tsv_are_text(save):
     assert read(save("".join(f"{a}\t{b}\n" for a, b in pairs), "a.tsv"), [1, 2]) == pairs
 
 
+@pytest.mark.parametrize("piped", [False, True])
+@pytest.mark.parametrize(
+    ("last", "quoted", "read_as"), [('"a ""b"""', "Go.", 'a "b"'), ('"a" b', '"Go."', '"a" b')]
+)
+def test_one_dialect_holds_for_a_whole_tsv(save, piped, last, quoted, read_as):
+    text = "a\tb\n" + "x\ty\n" * 60 + '"Go."\ty\n' * 60 + f"{last}\ty\n"
+    path = save(text)
+    if piped:
+        reader, writer = os.pipe()
+        os.write(writer, text.encode())
+        os.close(writer)
+        path = f"/dev/fd/{reader}"
+    assert read(path, ["a"], format="tsv") == [("x",)] * 60 + [(quoted,)] * 60 + [(read_as,)]
+
+
+def test_a_quoted_tsv_needs_no_header(save):
+    assert read(save('"a\nb"\tc\n"d"\te\n', "a.tsv"), [1, 2]) == [("a\nb", "c"), ("d", "e")]
+    assert "line 3: expected 2" in error(save('"a\nb"\tc\nd\n', "a.tsv"), [1, 2])
+
+
+def test_rows_may_end_in_cr_while_cells_hold_line_feeds(save):
+    assert read(save('a,b\r"x\ny",z\rv,w\r', "a.csv"), ["a"]) == [("x\ny",), ("v",)]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", '\n{"id": 1, "Text": "x"}\n'),
+        ("a.hyp", "id,Text\n1,x\n"),
+        ("a", '"id"\t"Text"\n1\tx\n'),
+        ("a.csv", "A title\n\nid;Text\n1;x\n"),
+    ],
+)
+def test_records_are_known_under_any_name(save, name, text):
+    assert "has the fields 'id', 'Text'" in error(save(text, name), [])
+    assert read(save(text, name), ["text"]) == [("x",)]
+    assert read(save(text, name), [], format="text") == list(zip(text.splitlines()))
+
+
+@pytest.mark.parametrize("text", ['[{"a": "x"}]', '[\n  {\n    "a": "x"\n  }\n]', '{\n"a": 1}'])
+def test_a_json_document_is_not_prose(save, text):
+    assert "jq -c" in error(save(text), [])
+
+
+@pytest.mark.parametrize(
+    "line",
+    ['{"a": 1} is JSON.', "[1]", "[", "Text, title, summary", "a,b", "标题,正文", '["Go"] ok'],
+)
+def test_prose_that_resembles_a_record_is_prose(save, line):
+    assert read(save(f"{line}\nMore.\n"), []) == [(line,), ("More.",)]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [{"p": {"a": ["x", "y"], "b": ["1", "2"]}}, {"p": [{"a": "x", "b": 1}, {"a": "y", "b": 2}]}],
+)
+def test_lists_can_be_paired_item_by_item(save, record):
+    file = RecordFile(save(json.dumps(record), "a.jsonl"), fields=["p.a", "p.b"])
+    assert list(file.paired_items()) == [("x", "1"), ("y", "2")]
+    assert list(file.texts()) == [("x\ny", "1\n2")]
+
+
+def test_lists_of_unequal_length_are_not_paired(save):
+    file = RecordFile(save('{"a": ["x", "y"], "b": ["z"]}', "a.jsonl"), fields=["a", "b"])
+    with pytest.raises(InputError, match=r"line 1: .*'a' has 2 and 'b' has 1"):
+        list(file.paired_items())
+
+
 def test_a_lone_carriage_return_stays_inside_its_cell(save):
     assert read(save("a,b\nx\ry,z\n", "a.csv"), ["a", "b"]) == [("x\ry", "z")]
 
@@ -132,7 +202,7 @@ def test_columns_are_numbered_from_one(save):
 
 def test_a_table_is_not_read_as_plain_text_by_accident(save):
     path = save('{"a": "x"}\n', "a.jsonl")
-    assert "name the fields" in error(path, [])
+    assert "has the fields 'a'" in error(path, [])
     assert read(path, [], format="text") == [('{"a": "x"}',)]
     assert "unknown format 'xml'" in error(path, format="xml")
 

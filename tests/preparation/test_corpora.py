@@ -60,6 +60,17 @@ def test_an_article_with_line_breaks_in_a_field_stays_one_article(project):
     assert project.read("summaries/en-zh/news") == [("One. Two.", "标题")]
 
 
+def test_lists_of_pairs_are_merged_only_with_a_warning(project):
+    rows = project.news(4)
+    records = [dict(zip("ab", zip(*two, strict=True), strict=True)) for two in (rows[:2], rows[2:])]
+    project.write("a.jsonl", map(json.dumps, records))
+    corpus = {**project.pairs("news"), "test": "a.jsonl", "fields": ["a", "b"]}
+    assert "set `lists: split` on this corpus to get 4 pairs" in project.prepare(corpus).err
+    assert len(project.read(NEWS, "test")) == 2
+    assert "warning" not in project.prepare({**corpus, "lists": "split"}).err
+    assert project.read(NEWS, "test") == rows
+
+
 def test_one_empty_item_divides_documents_and_files(project):
     project.write("w/1.txt", ["", "a", "b", "", " ", "held out", "", "c"])
     project.write("w/2.txt", ["d", "", ""])

@@ -34,6 +34,11 @@ def load(project, *entries, head="languages: [en, zh]"):
         ([f"{MONO}, fields: [a, b]"], "one field for each language"),
         ([f"{MONO}, valid: []"], "`valid` must be a value"),
         ([f"{MONO}, format: xml"], "unknown format 'xml'"),
+        ([f"{MONO}, lists: split"], "two `fields`"),
+        ([f"{MONO}, lists: yes"], "join or split"),
+        ([f"{MONO}, <<: text"], "`<<` takes a mapping"),
+        (["kind: parallel, langs: [en, eng], train: [a.en, b.en]"], "two different languages"),
+        (["kind: monolingual, lang: zh-TW, train: a.zh"], "unknown language 'zh-TW'"),
         ([MONO, MONO], "listed twice"),
         ([MONO, "kind: monolingual, lang: en, train: b.en, name: A"], "another corpus is called"),
         ([f"{PAIR}: a.en"], "name two files"),
@@ -49,7 +54,7 @@ def test_a_wrong_entry_is_named(empty, entries, message):
 @pytest.mark.parametrize(
     ("head", "message"),
     [
-        ("languages: [en, zh-TW]", "'zh-TW' is no language code"),
+        ("languages: [en, zh/TW]", "'zh/TW' is no language code"),
         ("languages: [en, en]", "twice"),
         ("languages: [en]\nvocab_size: 8k", "`vocab_size` must be a whole number"),
         ("languages: [en]\nvocabsize: 8000", "did you mean `vocab_size`"),
@@ -66,6 +71,21 @@ def test_a_wrong_setting_is_named(empty, head, message):
 def test_no_is_norwegian(empty):
     manifest = load(empty, "kind: monolingual, lang: no, train: a.en", head="languages: [no]")
     assert manifest.entries[0].langs == ("no",)
+
+
+def test_languages_are_stored_as_the_top_list_spells_them(empty):
+    entry = "kind: parallel, langs: [eng_Latn, zh_CN], train: [a.en, a.zh]"
+    manifest = load(empty, entry, head="languages: [en, zh-Hans, zh-Hant]")
+    assert manifest.languages == ["en", "zh_Hans", "zh_Hant"]
+    assert manifest.entries[0].langs == ("en", "zh_Hans")
+
+
+def test_merge_keys_fill_in_what_an_entry_leaves_out(empty):
+    head = (
+        "languages: [en]\nbase: &a {kind: monolingual, weight: 2}\nmore: &b {lang: en, weight: 3}"
+    )
+    entries = ["<<: [*a, *b], train: a.en", "weight: 5, <<: *a, lang: en, train: b.en"]
+    assert [entry.weight for entry in load(empty, *entries, head=head).entries] == [2, 5]
 
 
 def test_default_names_come_from_the_files(empty):

@@ -7,15 +7,15 @@ from itertools import islice
 import numpy as np
 import regex
 
-from fairseq_mixlingual.evaluation.baselines.text import joined, sentences_of
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
-from fairseq_mixlingual.evaluation.scoring.tokenizers import UNSPACED
+from fairseq_mixlingual.text.sentences import join_sentences, split_sentences
+from fairseq_mixlingual.text.words import UNSPACED
 
 _WORD = regex.compile(rf"[{UNSPACED}]\pM*|[^\s{UNSPACED}]+")
 
 
 def lead_sentences(article: str, count: int, lang: str) -> str:
-    return joined(sentences_of(article, lang)[:count], lang)
+    return join_sentences(split_sentences(article, lang)[:count], lang)
 
 
 def lead_words(article: str, count: int) -> str:

@@ -3,17 +3,17 @@
 import shlex
 import shutil
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.evaluation.baselines.text import sentences_of
+from fairseq_mixlingual.text.sentences import split_sentences
 
 Translator = Callable[[list[str]], list[str]]
 
 
-def translate_sentences(texts: Sequence[str], lang: str, translator: Translator) -> list[list[str]]:
+def translate_sentences(texts: Iterable[str], lang: str, translator: Translator) -> list[list[str]]:
     """Each text as translated sentences. The translator is called once, without repeats."""
-    split = [sentences_of(text, lang) for text in texts]
+    split = [[" ".join(each.split()) for each in split_sentences(text, lang)] for text in texts]
     distinct = list(dict.fromkeys(sentence for sentences in split for sentence in sentences))
     translated = (" ".join(text.split()) for text in (translator(distinct) if distinct else []))
     table = dict(zip(distinct, translated, strict=True))

@@ -6,20 +6,24 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.evaluation.scoring.tokenizers import Tokenizer, base_language
-from fairseq_mixlingual.files.streams import display_name, error_at
+from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
+from fairseq_mixlingual.evaluation.scoring.texts import Texts
+from fairseq_mixlingual.files.streams import display_name
+from fairseq_mixlingual.text.languages import base_language
 from fairseq_mixlingual.text.scripts import fits_language
 
 logger = logging.getLogger(__name__)
 
 _COUNTRIES = {"cn": "zh", "chs": "zh", "jp": "ja"}
 _OTHER = re.compile(r"[^\0-\u024f\u2000-\u206f]")  # than Latin letters and punctuation
-_SEPARATOR = re.compile(r"<S_SEP>|\[X_SEP\]|<[nq]>|</[st]>")
+_MARKER = re.compile(
+    r"<(?i:/?(?:[pst]|seg|sent|sentence)|[nq]|br ?/?|eos|sep|s_sep)>|\[(?:X_)?SEP\]"
+)
 
 
 def check_language_code(lang: str) -> None:
     """Any code gets some tokenizer, so "english" would quietly lose its stemming."""
-    language = base_language(lang)
+    language = base_language(lang) if isinstance(lang, str) else ""
     if language in _COUNTRIES or not re.fullmatch("[a-z]{2,3}", language):
         example = _COUNTRIES.get(language, "en, zh or de")
         raise InputError(f"{lang!r} is not a language code; use one such as {example}")
@@ -27,7 +31,6 @@ def check_language_code(lang: str) -> None:
 
 def in_wrong_script(texts: Sequence[str], lang: str) -> list[int]:
     """The indices of the texts that are not written in the script of `lang`."""
-    lang = _short_code(lang)
     if fits_language("a", lang):  # then most texts need no closer look
         suspects = [i for i, text in enumerate(texts) if not text.isascii() and _OTHER.search(text)]
     else:
@@ -37,7 +40,7 @@ def in_wrong_script(texts: Sequence[str], lang: str) -> list[int]:
 
 def wrong_script_share(path: str | Path, texts: Sequence[str], lang: str) -> float | None:
     """The percentage of outputs in another script, or None if the language's is not known."""
-    if fits_language("a", _short_code(lang)) is None:
+    if fits_language("a", lang) is None:
         return None
     share = 100 * len(in_wrong_script(texts, lang)) / len(texts)
     if share > 50:
@@ -46,7 +49,11 @@ def wrong_script_share(path: str | Path, texts: Sequence[str], lang: str) -> flo
 
 
 def check_script(
-    path: str | Path, texts: Sequence[str], lang: str, cure: str = "give its language as --lang"
+    path: str | Path,
+    texts: Sequence[str],
+    lang: str,
+    cure: str = "give its language as --lang",
+    unit: str = "line",
 ) -> None:
     """Refuse a file that is mostly in another script than that of `lang`."""
     wrong = in_wrong_script(texts, lang)
@@ -56,32 +63,33 @@ def check_script(
     chinese = fits_language(texts[wrong[0]], "zh")
     problem = (
         f"{'this looks like Chinese (zh), not' if chinese else 'not in the script of'} {lang!r}, "
-        f"like {len(wrong) / total:.0%} of the lines; {cure}"
+        f"like {len(wrong) / total:.0%} of the {unit}s; {cure}"
     )
-    raise error_at(path, wrong[0] + 1, problem)
+    raise InputError(f"{display_name(path)}, {unit} {wrong[0] + 1}: {problem}")
 
 
-def warn_of_markup(path: str | Path, texts: Sequence[str], separator: str | None) -> None:
+def warn_of_markup(texts: Texts, rouge: Rouge) -> None:
     """Sentence markers and subword pieces would be counted as words."""
-    name = display_name(path)
-    if separator is None and (marker := _SEPARATOR.search("\n".join(texts))):
+    marked = (rouge.without_separators(text) for text in texts.items if "<" in text or "[" in text)
+    if markers := next(filter(None, map(_MARKER.findall, marked)), None):
+        marker = next((each for each in markers if each.startswith("</")), markers[0])
         logger.warning(
-            f"warning: {name} holds {marker[0]}, which is scored as text; "
-            f"if it ends sentences, pass --separator '{marker[0]}'"
+            f"warning: {texts.name} holds {marker}, which is scored as text; "
+            f"if it ends sentences, pass --separator '{marker}'"
         )
-    if 2 * sum("▁" in text or "@@ " in text or " ##" in text for text in texts) > len(texts):
-        logger.warning(f"warning: {name} seems to hold subword pieces; join them into words first")
+    pieces = sum("▁" in text or "@@ " in text or " ##" in text for text in texts.items)
+    if 2 * pieces > len(texts.items):
+        logger.warning(
+            f"warning: {texts.name} seems to hold subword pieces; join them into words first"
+        )
 
 
-def warn_of_wordless(path: str | Path, references: Sequence[str], tokenizer: Tokenizer) -> None:
+def warn_of_wordless(references: Texts, rouge: Rouge) -> None:
     """No output can match a reference of which the tokenizer keeps nothing."""
-    if lines := [n for n, text in enumerate(references, 1) if not tokenizer.words(text)]:
+    words = rouge.tokenizer.words
+    found = [i for i, text in enumerate(references.items) if not (words(text[:20]) or words(text))]
+    if found:
         logger.warning(
-            f"warning: {display_name(path)}, line {lines[0]}: no word that ROUGE counts in this "
-            f"language, so it scores 0 (such lines: {len(lines):,})"
+            f"warning: {references.at(found[0])}: no word that ROUGE counts in this "
+            f"language, so it scores 0 (such {references.unit}s: {len(found):,})"
         )
-
-
-def _short_code(lang: str) -> str:
-    """Such as zh_TW for zho_TW."""
-    return re.sub("^[^_-]*", base_language(lang), lang)

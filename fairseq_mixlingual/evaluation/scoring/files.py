@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.evaluation.scoring.checks import check_script
+from fairseq_mixlingual.evaluation.scoring.texts import Texts
 from fairseq_mixlingual.files.lines import read_lines
 from fairseq_mixlingual.files.streams import display_name, error_at
 
@@ -19,37 +21,57 @@ _LOG_MESSAGE = re.compile(r"(?:[\d :-]+\| INFO \| |INFO:)fairseq")
 def read_references(
     paths: Sequence[str | Path], encoding: str | None = None, lang: str | None = None
 ) -> list[list[str]]:
-    """For each line, its references. A file may leave a line blank if another one fills it."""
-    files = [list(read_lines(path, encoding)) for path in paths]
-    count = max(map(_filled, files))
-    files = [lines[:count] for lines in files]
-    for path, lines in zip(paths, files, strict=True):
-        if not lines:
-            raise InputError(f"{display_name(path)} is empty; it needs one reference a line")
-        if _is_log(lines):
-            raise InputError(
-                f"{display_name(path)} is a fairseq log, which can only be the hypotheses; "
-                "give the raw references, one a line"
-            )
-        check_paired(path, len(lines), paths[0], len(files[0]))
-        if lang is not None:
-            check_script(path, lines, lang)
-    references = [[text for text in line if text.strip()] for line in zip(*files, strict=True)]
-    if [] in references:
-        problem = "the reference is empty; fill it in, or remove this line from every file"
-        raise error_at(paths[0], references.index([]) + 1, problem)
-    return references
+    """For each line of these plain files, its references."""
+    files = [Texts(display_name(path), list(read_lines(path, encoding))) for path in paths]
+    return pair_references(align_references(files), lang)
 
 
 def read_hypotheses(
     path: str | Path, reference_path: str | Path, count: int, encoding: str | None = None
 ) -> list[str]:
     """The `count` outputs in a text file or a fairseq-generate log, in the references' order."""
-    lines = list(read_lines(path, encoding))
+    texts = Texts(display_name(path), list(read_lines(path, encoding)))
+    return align_hypotheses(texts, reference_path, count).items
+
+
+def align_references(files: Sequence[Texts]) -> list[Texts]:
+    """The files without spare blank lines at their end, checked to be equally long."""
+    count = max(_filled(file.items) for file in files)
+    files = [replace(file, items=file.items[:count]) for file in files]
+    for file in files:
+        if not file.items:
+            raise InputError(f"{file.name} is empty; it needs one reference a {file.unit}")
+        if _is_log(file.items):
+            raise InputError(
+                f"{file.name} is a fairseq log, which can only be the hypotheses; "
+                "give the raw references, one a line"
+            )
+        check_paired(file.name, len(file.items), files[0].name, len(files[0].items), file.unit)
+    return files
+
+
+def pair_references(files: Sequence[Texts], lang: str | None) -> list[list[str]]:
+    """For each line, its references. A file may leave a line blank if another one fills it."""
+    if lang is not None:
+        for file in files:
+            check_script(file.name, file.items, lang, unit=file.unit)
+    lines = zip(*(file.items for file in files), strict=True)
+    references = [[text for text in line if text.strip()] for line in lines]
+    if [] in references:
+        raise InputError(
+            f"{files[0].at(references.index([]))}: the reference is empty; "
+            f"fill it in, or remove this {files[0].unit} from every input"
+        )
+    return references
+
+
+def align_hypotheses(file: Texts, reference_path: str | Path, count: int) -> Texts:
+    """Exactly `count` outputs: a log's are put in order, and spare blank lines are dropped."""
+    path, lines = file.name, file.items
     if not _is_log(lines):
         lines = lines[: max(count, _filled(lines))]
-        check_paired(path, len(lines), reference_path, count)
-        return lines
+        check_paired(path, len(lines), reference_path, count, file.unit)
+        return replace(file, items=lines)
     outputs = _best_outputs(path, lines)
     if missing := [index for index in range(count) if index not in outputs]:
         ids = ", ".join(map(str, missing[:5])) + (", ..." if len(missing) > 5 else "")
@@ -63,14 +85,16 @@ def read_hypotheses(
             f"{display_name(path)} has {len(outputs):,} outputs but {display_name(reference_path)} "
             f"has {count:,} lines; give the references of the split that was generated"
         )
-    return [outputs[index] for index in range(count)]
+    return replace(file, items=[outputs[index] for index in range(count)])
 
 
-def check_paired(path: str | Path, count: int, other: str | Path, other_count: int) -> None:
+def check_paired(
+    path: str | Path, count: int, other: str | Path, other_count: int, unit: str = "line"
+) -> None:
     if count != other_count:
         raise InputError(
-            f"{display_name(path)} has {count:,} lines but {display_name(other)} has "
-            f"{other_count:,}; they must pair line by line"
+            f"{display_name(path)} has {count:,} {unit}s but {display_name(other)} has "
+            f"{other_count:,}; they must pair {unit} by {unit}"
         )
 
 

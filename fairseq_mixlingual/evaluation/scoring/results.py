@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from fairseq_mixlingual.evaluation.scoring.rouge import METRICS, Score
-from fairseq_mixlingual.evaluation.scoring.statistics import confidence_interval, paired_test
+from fairseq_mixlingual.evaluation.scoring.statistics import confidence_intervals, paired_test
 
 Lines = Sequence[dict[str, Score]]
 
@@ -25,12 +25,16 @@ def averages(lines: Lines) -> dict[str, Any]:
         name: {part: fmean(getattr(line[name], part) for line in lines) for part in Score._fields}
         for name in METRICS
     }
-    result["intervals"] = {name: confidence_interval(_f(lines, name)) for name in METRICS}
+    intervals = confidence_intervals([_f(lines, name) for name in METRICS])
+    result["intervals"] = dict(zip(METRICS, map(list, intervals), strict=True))
     return result
 
 
 def comparison(lines: Lines, others: Lines) -> dict[str, Any]:
-    return {name: paired_test(_f(lines, name), _f(others, name))._asdict() for name in METRICS}
+    tests = {name: paired_test(_f(lines, name), _f(others, name)) for name in METRICS}
+    return {
+        name: test._asdict() | {"interval": list(test.interval)} for name, test in tests.items()
+    }
 
 
 def per_line_table(lines: Lines) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """ROUGE-N and both kinds of ROUGE-L (Lin 2004), counted as ROUGE-1.5.5 counts them."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial, reduce
@@ -11,6 +12,7 @@ from fairseq_mixlingual import __version__
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.evaluation.scoring.lcs import TokenPositions
 from fairseq_mixlingual.evaluation.scoring.tokenizers import tokenizer_for
+from fairseq_mixlingual.text.languages import base_language
 
 
 class Score(NamedTuple):
@@ -96,8 +98,8 @@ METRICS: dict[str, Callable[[Summary, Summary], Overlap]] = {
 class Rouge:
     """Scores summaries in one language.
 
-    With a `separator`, sentences end at that string only, and it is not counted. `wordnet` is a
-    folder of WordNet's exception lists, for English.
+    With a `separator`, sentences end at that string only, and it is not counted. If it is a tag
+    such as </S>, neither is its partner. `wordnet` is a folder of WordNet's exception lists.
     """
 
     def __init__(
@@ -107,10 +109,12 @@ class Rouge:
             raise InputError("--separator is empty; give the string that stands between sentences")
         self.lang = lang
         self.separator = separator
+        tag = re.fullmatch(r"<(/?)(\w+)>", (separator or "").strip())
+        self._partner = tag and f"<{'' if tag[1] else '/'}{tag[2]}>"
         self.tokenizer = tokenizer_for(lang, wordnet)
         stemmer = "porter" if self.tokenizer.name == "rouge-1.5.5" else "no"
         self.signature = (
-            f"lang:{lang}|tok:{self.tokenizer.name}|stem:{stemmer}"
+            f"lang:{base_language(lang)}|tok:{self.tokenizer.name}|stem:{stemmer}"
             f"|wordnet:{'no' if wordnet is None else 'yes'}"
             f"|sentences:{'auto' if separator is None else repr(separator)}|version:{__version__}"
         )
@@ -133,7 +137,12 @@ class Rouge:
         return [self.score(*line) for line in zip(hypotheses, references, strict=True)]
 
     def sentences(self, text: str) -> list[str]:
-        return text.split(self.separator) if self.separator else self.tokenizer.sentences(text)
+        if not self.separator:
+            return self.tokenizer.sentences(text)
+        return (text.replace(self._partner, " ") if self._partner else text).split(self.separator)
+
+    def without_separators(self, text: str) -> str:
+        return " ".join(self.sentences(text)) if self.separator else text
 
     def tokenize(self, text: str) -> Summary:
         return Summary(map(self.tokenizer.tokens, self.sentences(text)))

@@ -24,12 +24,18 @@ class Comparison(NamedTuple):
 
 def confidence_interval(scores: Sequence[float]) -> Interval:
     """The 95% percentile bootstrap interval of the mean."""
-    values = np.array(scores, np.float64)
-    if not len(values):
+    return confidence_intervals([scores])[0]
+
+
+def confidence_intervals(metrics: Sequence[Sequence[float]]) -> list[Interval]:
+    """`confidence_interval` for several scores of the same lines, which share their resamples."""
+    values = np.array(metrics, np.float64)  # (metrics, lines)
+    if not (count := values.shape[1]):
         raise ValueError("an interval needs at least one score")
     rng = np.random.default_rng(0)
-    means = [values[rng.integers(len(values), size=len(values))].mean() for _ in range(RESAMPLES)]
-    return Interval(*np.percentile(means, [2.5, 97.5]).tolist())
+    draws = (rng.integers(count, size=count) for _ in range(RESAMPLES))
+    means = [values.take(lines, axis=1).mean(axis=1) for lines in draws]
+    return [Interval(*ends) for ends in np.percentile(means, [2.5, 97.5], axis=0).T.tolist()]
 
 
 def paired_test(first: Sequence[float], second: Sequence[float]) -> Comparison:

@@ -1,45 +1,37 @@
 """What counts as a token and as a sentence, in each family of languages."""
 
 import re
-import unicodedata
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-import regex
-
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.evaluation.scoring.porter import porter_stem
-from fairseq_mixlingual.evaluation.scoring.sentences import split_sentences
+from fairseq_mixlingual.evaluation.scoring.sentences import rouge_sentences
 from fairseq_mixlingual.files.lines import read_lines
+from fairseq_mixlingual.text.languages import base_language, is_chinese
+from fairseq_mixlingual.text.words import split_words
 
-UNSPACED_LANGUAGES = {"zh", "ja", "th", "lo", "km", "my"}
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _ALPHANUMERIC = bytes(code if bytes([code]).isalnum() else ord(" ") for code in range(256))
-_ALIASES = {"eng": "en", "zho": "zh", "cmn": "zh"}
-
-
-def base_language(lang: str) -> str:
-    """The language without its region: "zh" for zh_TW or zh-CN."""
-    code = re.split("[_-]", lang)[0].lower()
-    return _ALIASES.get(code, code)
 
 
 class Tokenizer:
     """Any language: case-folded words, or single characters in scripts that have no spaces."""
 
     name = "unicode"
-    _token = regex.compile(rf"(?V1)[[{UNSPACED}]&&\pL]\pM*|[[\pL--[{UNSPACED}]]\pM\pN]+")
+
+    def __init__(self, lang: str) -> None:
+        self.lang = lang
 
     def sentences(self, text: str) -> list[str]:
-        return split_sentences(text)
+        return rouge_sentences(text, self.lang)
 
     def tokens(self, sentence: str) -> list[str]:
         return self.words(sentence)
 
     def words(self, sentence: str) -> list[str]:
         """The tokens before any stemming."""
-        return self._token.findall(unicodedata.normalize("NFKC", sentence).casefold())
+        return split_words(sentence, self.lang)
 
 
 class EnglishTokenizer(Tokenizer):
@@ -48,6 +40,7 @@ class EnglishTokenizer(Tokenizer):
     name = "rouge-1.5.5"
 
     def __init__(self, stem: bool = True, exceptions: Mapping[str, str] | None = None) -> None:
+        super().__init__("en")
         irregular = exceptions or {}
 
         @cache
@@ -83,7 +76,7 @@ def tokenizer_for(lang: str, wordnet: str | Path | None = None) -> Tokenizer:
         return EnglishTokenizer(exceptions=None if wordnet is None else _read_exceptions(wordnet))
     if wordnet is not None:
         raise InputError(f"WordNet's lists are for English, not for '{lang}'; leave out --wordnet")
-    return ChineseTokenizer() if language == "zh" else Tokenizer()
+    return ChineseTokenizer(language) if is_chinese(language) else Tokenizer(language)
 
 
 def _read_exceptions(folder: str | Path) -> dict[str, str]:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
-from fairseq_mixlingual.evaluation.scoring.tokenizers import UNSPACED_LANGUAGES, base_language
+from fairseq_mixlingual.text.languages import is_chinese
+from fairseq_mixlingual.text.words import is_unspaced
 
 
 def bleu_tokenizer(lang: str) -> str:
     """The name of sacrebleu's tokenizer for a language, among those that need no download."""
-    language = base_language(lang)
-    return "zh" if language == "zh" else "char" if language in UNSPACED_LANGUAGES else "13a"
+    return "zh" if is_chinese(lang) else "char" if is_unspaced(lang) else "13a"
 
 
 def translation_score(

@@ -3,7 +3,7 @@
 import pytest
 from commands import mixlingual
 
-from fairseq_mixlingual.evaluation.baselines.text import sentences_of
+from fairseq_mixlingual.text.sentences import split_sentences
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def step(objective, lang, lines, checkpoint):
 
 def test_tetran_picks_one_translated_sentence(articles, pretrained):
     outputs = pipeline("tetran", [articles[0], ""], pretrained, "--sentences", 1)
-    translations = step("mt", "zh", sentences_of(articles[0], "en"), pretrained)
+    translations = step("mt", "zh", split_sentences(articles[0], "en"), pretrained)
     assert len(translations) > 1
     assert outputs[0] in translations
     assert outputs[0] != outputs[1] == ""

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.evaluation.scoring.lcs import TokenPositions
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
-from fairseq_mixlingual.evaluation.scoring.sentences import split_sentences
+from fairseq_mixlingual.evaluation.scoring.sentences import rouge_sentences
 
 letters = st.lists(st.sampled_from("abcd"), max_size=80)
 texts = st.text("ab cd. 。猫Яé!\n", max_size=40) | st.text(max_size=20)
@@ -70,7 +70,9 @@ def test_tokens(lang, text, tokens):
     ],
 )
 def test_sentences_are_found_in_tokenised_and_natural_text(marked):
-    assert split_sentences(marked.replace("|", " ")) == marked.split("|")
+    assert rouge_sentences(
+        marked.replace("|", " "), "de" if "Mai" in marked else "en"
+    ) == marked.split("|")
 
 
 def test_wordnet_joins_irregular_forms_and_prefers_the_adjective(tmp_path):
@@ -103,3 +105,14 @@ def test_scores_are_bounded_and_symmetric(lang, first, second):
     assert all(score[name].p == swapped[name].r for name in ("rouge1", "rouge2", "rougeL"))
     perfect = 100 if rouge.tokenize(first).tokens else 0
     assert rouge.score(first, [first])["rougeLsum"].f == perfect
+
+
+@pytest.mark.parametrize("separator", ["</t>", "<t>", " </t>"])
+def test_neither_tag_of_a_pair_is_counted(separator):
+    rouge = Rouge("de", separator=separator)
+    assert rouge.tokenize("<t> a b </t> <t> c </t>").sentences == [["a", "b"], ["c"]]
+
+
+def test_sentences_follow_the_language():
+    text = "Дом на ул. Мира продан. Все рады."
+    assert len(Rouge("rus").tokenize(text).sentences) == 2

@@ -49,12 +49,12 @@ def test_the_table_names_both_kinds_of_rouge_l(write):
     assert "ROUGE-L (whole summary) -50.00 1.0000" in out
 
 
-def test_score_imports_neither_torch_nor_fairseq(write):
+def test_score_imports_no_slow_library(write):
     write("ref", "a")
     program = (
         "import sys; from fairseq_mixlingual.cli import main;"
         "main('score --ref ref --hyp ref --lang en'.split());"
-        "print(sorted({'torch', 'fairseq', 'sacrebleu'} & set(sys.modules)))"
+        "print(sorted({'torch', 'fairseq', 'sacrebleu', 'langcodes'} & set(sys.modules)))"
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert "100.00" in done.stdout

@@ -1,0 +1,89 @@
+import csv
+import datetime
+import io
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fairseq_mixlingual import InputError
+from fairseq_mixlingual.files.articles import Articles
+from fairseq_mixlingual.files.records import RecordFile
+
+
+def summarized(path, format, fields=("text",), summarize=str.upper, field="summary"):
+    output = io.BytesIO()
+    with Articles(output, format, field) as articles:
+        articles.add_records(RecordFile(path, fields=fields))
+        for texts in articles.chunks(2):
+            articles.write(list(map(summarize, texts)))
+    return output.getvalue().decode()
+
+
+def test_json_values_keep_their_type_and_spelling(save):
+    line = (
+        '{"id": 123456789012345678901, "x": [1.50, true, {"y": null}], "z": "\\ud83d", "text": "é"'
+    )
+    assert summarized(save(line + "}", "a.jsonl"), "jsonl") == line + ', "summary": "É"}\n'
+
+
+def test_a_tables_cells_stay_text_and_none_is_lost(save):
+    out = summarized(save(",n,n,text\n007,1e3,,a\n", "a.csv"), "jsonl")
+    assert json.loads(out) == {"": "007", "n": "1e3", "n_3": "", "text": "a", "summary": "A"}
+
+
+def test_a_csv_has_the_fields_of_every_record(save):
+    records = [{"text": ["a", "b"]}, {"text": "c"}, {"n": -1.5, "text": "d", "in": {"de": [1]}}]
+    out = summarized(save("\n".join(map(json.dumps, records)), "a.jsonl"), "csv")
+    assert out == 'text,n,in.de,summary\r\n"a\nb",,,"A\nB"\r\nc,,,C\r\nd,-1.5,[1],D\r\n'
+
+
+def test_lines_and_numbered_columns_get_names(save):
+    assert summarized(save("a\n\n"), "csv", ()) == "text,summary\r\na,A\r\n,\r\n"
+    out = summarized(save("1\ta\n", "a.tsv"), "csv", ["2"])
+    assert out == "column_1,column_2,summary\r\n1,a,A\r\n"
+
+
+def test_a_summary_stays_on_its_line(save):
+    assert summarized(save('{"text": "a\\r\\nb"}', "a.jsonl"), "lines") == "A B\n"
+
+
+def test_parquet_values_become_json(tmp_path):
+    pyarrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    record = {"id": 2**62 + 1, "day": datetime.date(2020, 1, 2), "x": float("nan"), "text": "a"}
+    parquet.write_table(pyarrow.Table.from_pylist([record]), tmp_path / "a.parquet")
+    out = json.loads(summarized(tmp_path / "a.parquet", "jsonl"))
+    assert out == {**record, "day": "2020-01-02", "x": None, "summary": "A"}
+
+
+def test_whole_files_and_extra_fields(save):
+    output, path = io.BytesIO(), save("a\r\nb\r\n")
+    with Articles(output, "jsonl", "summary", ["candidates"]) as articles:
+        articles.add_whole_file(RecordFile(path))
+        with pytest.raises(InputError, match="'candidates' already"):
+            Articles(output, "jsonl", "summary", ["candidates"]).add_records(
+                RecordFile(save("a,candidates\nx,y\n", "a.csv"), fields=["a"])
+            )
+        articles.write(["s"], [{"candidates": [{"text": "s", "score": -0.5}]}])
+    assert json.loads(output.getvalue()) == {
+        "file": str(path),
+        "text": "a\nb",
+        "summary": "s",
+        "candidates": [{"text": "s", "score": -0.5}],
+    }
+
+
+@settings(derandomize=True, max_examples=100, deadline=None, database=None)
+@given(st.lists(st.text("=+-@'\"\t\n,; a中", max_size=4), min_size=1, max_size=5))
+def test_no_cell_is_a_formula_and_every_text_reads_back(tmp_path_factory, texts):
+    source, first, second = (
+        tmp_path_factory.getbasetemp() / n for n in ("a.jsonl", "b.csv", "c.csv")
+    )
+    source.write_text("".join(json.dumps({"=k": text, "text": text}) + "\n" for text in texts))
+    first.write_bytes(summarized(source, "csv", summarize=str).encode())
+    second.write_bytes(summarized(first, "csv", field="again").encode())
+    for row in csv.reader(io.StringIO(second.read_bytes().decode())):
+        assert not any(cell.lstrip(" \n").startswith(tuple("=+-@")) for cell in row)
+    rows = RecordFile(second, fields=["text", "summary"]).texts(unguard=True)
+    assert [[cell.strip() for cell in row] for row in rows] == [[t.strip()] * 2 for t in texts]
