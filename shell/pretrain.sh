@@ -3,6 +3,8 @@
 #
 # usage: shell/pretrain.sh DATA_BIN SAVE_DIR [fairseq-train flags]
 #
+# It trains those of mlm, dae, ms, cmlm and mt that DATA_BIN has a corpus for, or cls if it has only
+# cross-lingual summaries, and logs which it chose.
 # A flag that you give replaces the one below, and no other: with a smaller --max-update, also give
 # --warmup-steps and --decay-steps. Run it again to go on from where it stopped.
 set -euo pipefail
@@ -12,7 +14,7 @@ find_plugin
 
 # The paper gives no mixing ratios, batch size, decay or length of training. Those are ours.
 exec fairseq-train "$1" --save-dir "$2" --user-dir "$(mixlingual user-dir)" \
-    --task mixlingual --objectives mlm,dae,ms,cmlm,mt \
+    --task mixlingual --objectives auto \
     --arch mixlingual_base --dropout 0.1 --criterion mixlingual_loss \
     --optimizer radam --adam-betas 0.9,0.999 \
     --lr 1e-3 --lr-scheduler tri_stage --init-lr-scale 1e-6 --warmup-steps 16000 \

@@ -10,7 +10,8 @@ import sys
 
 import pytest
 import yaml
-from commands import mixlingual
+from commands import Result, mixlingual
+from projects import Project
 from scripts import ROOT, run
 
 from fairseq_mixlingual.models.transformers_library import import_transformers
@@ -62,6 +63,21 @@ def test_quickstart(corpus, forked_commands, tmp_path):
     assert f"reference  {lines_of(text / 'synthetic.en-zh.test.target')[0]}\n" in printed
     *_, command, checkpoint = shlex.split(printed.splitlines()[-1])
     assert mixlingual(command, checkpoint, stdin="Sales grew.").out.count("\n") == 1
+
+
+def objectives_pretrained(data_bin, out):
+    log = run(SHELL / "pretrain.sh", data_bin, out, *TINY, "--batch-size", 64).stdout
+    (valid,) = Result(0, log, "").logged("valid")
+    return {
+        name for name in ("mlm", "dae", "ms", "cmlm", "mt", "cls") if f"valid_{name}_loss" in valid
+    }
+
+
+def test_pretraining_follows_the_corpora_that_exist(data_bin, tmp_path):
+    assert objectives_pretrained(data_bin, tmp_path / "all") == {"mlm", "dae", "ms", "cmlm", "mt"}
+    project = Project(tmp_path)
+    project.prepare(project.pairs("news", "summaries", train=project.news(300)))
+    assert objectives_pretrained(project.data_bin, tmp_path / "pairs") == {"cls"}
 
 
 def write_papers(folder, count):
