@@ -1,47 +1,145 @@
-"""Turn a folder of experiments into tables, plots and a page of examples.
+"""Write a page that compares systems, plots their training and shows their worst and best cases.
 
-RUN_DIR is laid out as shell/experiments.sh writes it. Unfinished systems are left out.
+    mixlingual report run
+    mixlingual report --input articles.txt --ref gold.txt --hyp mine.txt --hyp lead.txt --lang en
 
-  en-zh/test.source, test.target    a direction's articles and references
-  en-zh/PAIRS/SYSTEM/test.txt       a system's outputs, after PAIRS fine-tuning pairs
-  en-zh/PAIRS/SYSTEM/train.log      its log, from fairseq-train --log-format json
-  pretraining/NAME/train.log        the log of a pre-training
-
-The report is results.json, tables.md, tables.tex, plots as SVG, and index.html, which holds all
-the tables and plots and needs no other file. Every system is compared with the one named
-"pretrained" at the same number of pairs.
+RUN_DIR is a run of `mixlingual train`, or a save folder of fairseq-train with a train.log; its page
+is RUN_DIR/report.html. A folder of shell/experiments.sh gets the paper's tables and plots, in
+RUN_DIR/report. Without RUN_DIR, name the files: the first --hyp is the main system, and the others
+are compared with it.
 """
 
 import argparse
 import logging
+import os
+from collections import Counter
 from pathlib import Path
 
+from fairseq_mixlingual.cli._line_files import check_distinct
+from fairseq_mixlingual.cli._records import add_format_arguments, side_file
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.atomic import atomic_write
 
 logger = logging.getLogger(__name__)
 
+_TEXT_FLAGS = ("ref", "hyp", "lang", "input", "source_lang", "field", "ref_field", "hyp_field")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("run_dir", type=Path, metavar="RUN_DIR", help="the folder of the experiments")
-    add("--output", type=Path, metavar="DIR", help="where to write (default: RUN_DIR/report)")
+    add("run_dir", nargs="?", type=Path, metavar="RUN_DIR", help="the folder of a run")
+    add("--output", type=Path, metavar="PATH", help="the page; for experiments, a folder")
+
+    files = parser.add_argument_group("files, in place of RUN_DIR")
+    add = files.add_argument
+    add("--ref", metavar="FILE", help="the references")
+    add("--hyp", action="append", metavar="[NAME=]FILE", help="a system's outputs; may be repeated")
+    add("--lang", help="the language of the summaries, such as en or zh")
+    add("--input", metavar="FILE", help="the articles")
+    add("-s", "--source-lang", metavar="LANG", help="their language, to find untranslated outputs")
+    add("--log", action="append", type=Path, metavar="FILE", help="a JSON log; may be repeated")
+    add("--field", metavar="NAME", help="the field or column that has the article")
+    add("--ref-field", metavar="NAME", help="the field or column that has the reference")
+    add("--hyp-field", metavar="NAME", help="the same for each --hyp that is no .txt or .log file")
+    add_format_arguments(files)
 
 
 def run(args: argparse.Namespace) -> None:
-    output = args.output or args.run_dir / "report"
-    if output.exists() and not output.is_dir():
-        raise InputError(f"{output} is a file; give --output a folder")
+    from fairseq_mixlingual.evaluation.report.experiments.folder import holds_experiments
 
+    if args.run_dir is None:
+        return _report_files(args)
+    if given := [name for name in (*_TEXT_FLAGS, "log", "format", "encoding") if vars(args)[name]]:
+        flag = given[0].replace("_", "-")
+        raise InputError(f"a folder brings its own files; leave out {args.run_dir} or --{flag}")
+    if not args.run_dir.is_dir():
+        raise InputError(f"{args.run_dir} is not a folder; name a run, or give --ref and --hyp")
+    if args.output and args.output.is_file() and args.output.suffix.lower() != ".html":
+        raise InputError(f"{args.output} is a file, and no page; give --output another name")
+    if holds_experiments(args.run_dir):
+        return _report_experiments(args.run_dir, args.output or args.run_dir / "report")
+    return _report_run(args.run_dir, _page_path(args.output or args.run_dir))
+
+
+def _report_experiments(folder: Path, output: Path) -> None:
+    from fairseq_mixlingual.evaluation.report.experiments.files import report_files
     from fairseq_mixlingual.evaluation.report.experiments.folder import read_experiments
 
-    experiments = read_experiments(args.run_dir)
-
-    from fairseq_mixlingual.evaluation.report.experiments.files import report_files
-
-    files = report_files(experiments)
+    if output.exists() and not output.is_dir():
+        raise InputError(f"{output} is a file; give --output a folder")
+    files = report_files(read_experiments(folder))
     output.mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
         with atomic_write(output / name) as file:
             file.write(text)
     logger.info(f"wrote {', '.join(files)} in {output}")
+
+
+def _report_run(folder: Path, page: Path) -> None:
+    from fairseq_mixlingual.evaluation.report import comparison, inputs
+
+    logs = inputs.logs_in(folder)
+    if test_set := inputs.read_run(folder):
+        comparison.write_report(page, **test_set, logs=logs)
+    elif logs:
+        inputs.check_logged(logs)
+        comparison.write_training_report(page, logs)
+    else:
+        raise InputError(
+            f"{folder} has no outputs and no train.log; name a run of `mixlingual train`, "
+            "fairseq-train or shell/experiments.sh, or give --ref and --hyp"
+        )
+    logger.info(f"wrote {page}")
+
+
+def _report_files(args: argparse.Namespace) -> None:
+    from fairseq_mixlingual.evaluation.report import comparison, inputs
+
+    logs, systems, page = args.log or [], _systems(args.hyp or []), _page_path(args.output)
+    has_texts = not logs or any(vars(args)[name] for name in _TEXT_FLAGS)
+    missing = [f"--{name}" for name in ("ref", "hyp", "lang") if not vars(args)[name]]
+    if has_texts and missing:
+        raise InputError(f"name the folder of a run, or give {' and '.join(missing)}")
+    if args.field and not args.input:
+        raise InputError("--field needs --input, which may be the same file as --ref")
+    check_distinct(list({args.input, args.ref, *systems.values(), *map(str, logs)}), str(page))
+    for log in logs:
+        inputs.check_logged([log])
+    if has_texts:
+        # A baseline's plain lines may stand beside another system's records.
+        plain = {path for path in systems.values() if path.lower().endswith((".txt", ".log"))}
+        fieldless = plain if plain != set(systems.values()) else set()
+        outputs = {
+            name: side_file(
+                args, path, None if path in fieldless else args.hyp_field, "--hyp-field"
+            )
+            for name, path in systems.items()
+        }
+        articles = side_file(args, args.input, args.field, "--field") if args.input else None
+        references = side_file(args, args.ref, args.ref_field, "--ref-field")
+        test_set = inputs.read_test_set(articles, references, outputs, args.source_lang, args.lang)
+        comparison.write_report(page, **test_set, logs=logs)
+    else:
+        comparison.write_training_report(page, logs)
+    logger.info(f"wrote {page}")
+
+
+def _systems(values: list[str]) -> dict[str, str]:
+    """Each file by its NAME; else by its stem, or by its path where two share a stem."""
+    parts = [
+        value.split("=", 1) if "=" in value and not os.path.exists(value) else ["", value]
+        for value in values
+    ]
+    counts = Counter(name or Path(path).stem for name, path in parts)
+    systems: dict[str, str] = {}
+    for name, path in parts:
+        name = name or (Path(path).stem if counts[Path(path).stem] == 1 else path)
+        if name in systems:
+            raise InputError(f"two systems are called {name}; give each a name, as --hyp NAME=FILE")
+        systems[name] = path
+    return systems
+
+
+def _page_path(output: Path | None) -> Path:
+    path = output or Path()
+    return path / "report.html" if path.is_dir() else path

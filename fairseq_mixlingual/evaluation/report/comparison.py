@@ -77,6 +77,7 @@ def _write(path: str | Path, comparison: dict[str, Any], log_paths: Sequence[str
         plot=training_plot(logs) if logs and can_plot() else None,
         no_plots=NO_PLOTS,
     )
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
     with atomic_write(path) as file:
         file.write(page)
 

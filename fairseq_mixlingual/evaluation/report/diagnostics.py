@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fairseq_mixlingual.evaluation.scoring.checks import in_wrong_script
-from fairseq_mixlingual.evaluation.scoring.tokenizers import tokenizer_for
 from fairseq_mixlingual.text.languages import base_language
 from fairseq_mixlingual.text.scripts import fits_language
+from fairseq_mixlingual.text.words import split_words
 
 _MIN_WORDS = 1000  # on each side, to learn how two languages differ
 _MAX_WORDS = 100_000
@@ -28,7 +28,7 @@ class Diagnostics(NamedTuple):
 
 def words_of(text: str) -> list[str]:
     """The same rule for every language, as an article and its summary may be in different ones."""
-    return tokenizer_for("und").words(text)
+    return split_words(text, "und")
 
 
 class LanguageCheck:

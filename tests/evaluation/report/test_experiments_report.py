@@ -55,7 +55,7 @@ def make_report(run):
 
 @pytest.fixture(scope="module")
 def report(once):
-    return once("report", make_report) / "report"
+    return once("experiments-report", make_report) / "report"
 
 
 def read(path):

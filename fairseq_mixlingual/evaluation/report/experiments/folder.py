@@ -52,9 +52,13 @@ class Experiments:
     pretraining: dict[str, Losses]
 
 
+def holds_experiments(folder: Path) -> bool:
+    return any(folder.glob("pretraining/*/train.log")) or any(
+        _DIRECTION.fullmatch(path.name) and _finished(path) for path in folder.iterdir()
+    )
+
+
 def read_experiments(folder: Path) -> Experiments:
-    if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder; give the one that the experiments ran in")
     directions = [
         _read_direction(path, outputs)
         for path in sorted(folder.iterdir())
@@ -69,7 +73,7 @@ def read_experiments(folder: Path) -> Experiments:
     if not directions and not pretraining:
         raise InputError(
             f"{folder} has no outputs such as en-zh/1000/pretrained/test.txt, and no losses in "
-            "pretraining/*/train.log; run shell/experiments.sh first"
+            "pretraining/*/train.log; let shell/experiments.sh run further"
         )
     return Experiments(directions, pretraining)
 

@@ -1,0 +1,92 @@
+"""The texts and logs of a comparison, from a run's folder or from loose files, checked."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TypedDict
+
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.evaluation.report.logs import read_log
+from fairseq_mixlingual.evaluation.scoring import checks, files
+from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
+from fairseq_mixlingual.evaluation.scoring.texts import read_texts
+from fairseq_mixlingual.files.records import RecordFile
+
+MAIN_SYSTEM = "model"  # of a run
+
+
+class TestSet(TypedDict):
+    """The arguments of `write_report`, but for the logs."""
+
+    articles: list[str] | None
+    references: list[str]
+    source_lang: str | None
+    target_lang: str
+    outputs: dict[str, list[str]]
+
+
+def read_test_set(
+    article_file: RecordFile | None,
+    reference_file: RecordFile,
+    output_files: Mapping[str, RecordFile],
+    source_lang: str | None,
+    target_lang: str,
+) -> TestSet:
+    """With the checks and warnings of `mixlingual score`."""
+    for lang in filter(None, (source_lang, target_lang)):
+        checks.check_language_code(lang)
+    rouge = Rouge(target_lang)
+    first, *rest = read_texts(
+        [reference_file, *output_files.values(), *filter(None, [article_file])]
+    )
+    (references,) = files.align_references([first])
+    files.pair_references([references], target_lang)
+    checks.warn_of_wordless(references, rouge)
+    paired = [files.align_hypotheses(each, first.name, len(references.items)) for each in rest]
+    articles = paired.pop().items if article_file else None
+    for texts in (references, *paired):
+        checks.warn_of_markup(texts, rouge)
+    return TestSet(
+        articles=articles,
+        references=references.items,
+        source_lang=source_lang,
+        target_lang=target_lang,
+        outputs={name: texts.items for name, texts in zip(output_files, paired, strict=True)},
+    )
+
+
+def read_run(folder: Path) -> TestSet | None:
+    """What `mixlingual train` wrote, or None if it has not come to its scores."""
+    test, scores = folder / "test.jsonl", folder / "scores.json"
+    paths = sorted(folder.glob("outputs/[!.]*.txt"), key=lambda p: (p.stem != MAIN_SYSTEM, p.stem))
+    if not paths or not scores.is_file():
+        return None
+    try:
+        record = json.loads(scores.read_bytes())
+        source_lang, target_lang = record["source_lang"], record["target_lang"]
+    except (ValueError, KeyError, TypeError):
+        raise InputError(
+            f"{scores} does not give source_lang and target_lang; run `mixlingual train` again, "
+            "or name the files with --ref, --hyp and --lang"
+        ) from None
+    return read_test_set(
+        RecordFile(test, fields=["source"]),
+        RecordFile(test, fields=["target"]),
+        {path.stem: RecordFile(path, "text") for path in paths},
+        source_lang,
+        target_lang,
+    )
+
+
+def logs_in(folder: Path) -> list[Path]:
+    """A save folder's log, or else those of the stages of a pipeline."""
+    return list(folder.glob("train.log")) or sorted(folder.glob("[!.]*/train.log"))
+
+
+def check_logged(paths: Sequence[Path]) -> None:
+    """At least one of the logs must have something to show."""
+    if not any(any(read_log(path).loss) for path in paths):
+        raise InputError(
+            f"{paths[0]} holds no loss; give the output of fairseq-train with --log-format json, "
+            "once it has logged an update"
+        )
