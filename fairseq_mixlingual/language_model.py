@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
+from fairseq_mixlingual.checkpoints.opening import open_checkpoint
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.generation.batching import encode_texts, map_in_batches
 from fairseq_mixlingual.generation.torch_engine import TorchEngine
@@ -29,7 +29,7 @@ class LanguageModel:
 
     @classmethod
     def load(cls, path: str | Path, device: str | None = None) -> "LanguageModel":
-        engine = TorchEngine(Checkpoint(path), device and str(device))
+        engine = TorchEngine(open_checkpoint(path, encoders=True), device and str(device))
         if not isinstance(engine.model, UniLM):
             raise InputError(f"{path} is not a UniLM; name a checkpoint of `--task unilm`")
         return cls(engine, engine.model)

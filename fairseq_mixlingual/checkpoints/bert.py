@@ -1,26 +1,30 @@
-"""Starting a UniLM from a BERT's weights."""
+"""Starting a UniLM from the weights of a BERT, or of one of its kin: RoBERTa, XLM-R, MiniLM."""
 
 import logging
 import pickle
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from fairseq_mixlingual.checkpoints import hub
 from fairseq_mixlingual.checkpoints.bert_vocabulary import read_bert_vocabulary
+from fairseq_mixlingual.checkpoints.public_vocabulary import read_encoder_vocabulary
 from fairseq_mixlingual.errors import InputError, import_extra
+from fairseq_mixlingual.models.growth import UNSEEN_BIAS
 from fairseq_mixlingual.models.shape import UniLMShape
 from fairseq_mixlingual.models.unilm import UniLM
-from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
+from fairseq_mixlingual.vocabulary.vocabulary import Tokens, Vocabulary
 
 logger = logging.getLogger(__name__)
 
+# The kinds of encoder, with the first row of each one's table of positions.
+FIRST_POSITION = {"bert": 0, "roberta": 2, "xlm-roberta": 2}
 REQUIRED = {
-    "model_type": "bert",
     "hidden_act": "gelu",
-    "layer_norm_eps": 1e-12,
     "position_embedding_type": "absolute",
     "tie_word_embeddings": True,
 }
@@ -46,23 +50,67 @@ HEADS = {
     "pooler": "pooler.dense",
     "next_sentence": "cls.seq_relationship",
 }
+AS_IN_BERT = {  # parts of other names for the same weights
+    "roberta.": "",
+    "bert.": "",
+    ".gamma": ".weight",
+    ".beta": ".bias",
+    "lm_head.dense": HEADS["head"],
+    "lm_head.layer_norm": HEADS["head_norm"],
+    "lm_head.bias": "cls.predictions.bias",
+}
 SEGMENT_ROWS = [0, 1, 0, 0, 0, 1]
-UNSEEN_BIAS = -10.0  # of our tags, which BERT lacks and no one predicts
 
 
-@torch.no_grad()
+def read_config(name: str) -> dict[str, Any]:
+    config = hub.read_json(hub.require_file(name, "config.json"))
+    allowed = {"model_type": list(FIRST_POSITION)} | {key: [one] for key, one in REQUIRED.items()}
+    for key, values in allowed.items():
+        if config.setdefault(key, values[0]) not in values:
+            raise InputError(
+                f"{name} is not shaped like BERT: its {key} is {config[key]}, not "
+                f"{' or '.join(map(str, values))}; name a BERT, such as google-bert/bert-base-cased"
+            )
+    return config
+
+
+def shape_of_bert(name: str) -> UniLMShape:
+    config = read_config(name)
+    return UniLMShape(
+        config["num_hidden_layers"],
+        **{ours: config[theirs] for ours, theirs in SIZES.items()},
+        max_positions=config["max_position_embeddings"] - FIRST_POSITION[config["model_type"]],
+        layer_norm_eps=layer_norm_eps(config),
+    )
+
+
+def layer_norm_eps(config: dict[str, Any]) -> float:
+    return config.get("layer_norm_eps", UniLMShape.layer_norm_eps)
+
+
 def load_bert(model: UniLM, vocabulary: Vocabulary, name: str) -> None:
     """Fill `model` from a folder or a Hugging Face name. With fewer layers, it gets the first."""
-    _check_config(hub.read_json(hub.require_file(name, "config.json")), model.shape, name)
-    if not vocabulary.matches_bert(read_bert_vocabulary(name)):
+    _check_sizes(read_config(name), model.shape, name)
+    if vocabulary.public_tokenizer and vocabulary.extends(own := read_encoder_vocabulary(name)):
+        rows = np.r_[np.arange(len(own)), np.full(len(vocabulary) - len(own), -1)]
+    elif vocabulary.wordpieces and vocabulary.matches_bert(read_bert_vocabulary(name)):
+        rows = vocabulary.bert_rows
+    else:
         raise InputError(
             f"the data does not have the vocabulary of {name}; put `vocabulary: {name}` in "
             "corpora.yaml, and prepare a new data-bin"
         )
-    bert = _read_weights(name)
+    copy_weights(model, rows, name)
+    logger.info(f"started from the first {len(model.layers)} layers of {name}")
+
+
+@torch.no_grad()
+def copy_weights(model: UniLM, rows: Tokens, name: str) -> None:
+    """`rows` has each of our symbols' row in the encoder's embedding, or -1."""
+    bert, first_position = _read_weights(name), FIRST_POSITION[read_config(name)["model_type"]]
     try:
         weights = {
-            **dict(_embeddings(bert, vocabulary, model.shape)),
+            **dict(_embeddings(bert, torch.from_numpy(rows), model.shape, first_position)),
             **dict(_modules(bert, model)),
         }
         fresh = model.load_state_dict(weights, strict=False).missing_keys
@@ -73,16 +121,9 @@ def load_bert(model: UniLM, vocabulary: Vocabulary, name: str) -> None:
         ) from None
     if fresh:
         logger.warning(f"{name} has no weights for {', '.join(fresh)}; they start at random")
-    logger.info(f"started from the first {len(model.layers)} layers of {name}")
 
 
-def _check_config(config: dict[str, Any], shape: UniLMShape, name: str) -> None:
-    for key, value in REQUIRED.items():
-        if config.get(key, value) != value:
-            raise InputError(
-                f"{name} is not shaped like BERT: its {key} is {config[key]}, not {value}; "
-                "name a BERT, such as google-bert/bert-base-cased"
-            )
+def _check_sizes(config: dict[str, Any], shape: UniLMShape, name: str) -> None:
     flags = [
         f"--{ours.replace('_', '-')} {config.get(theirs)}"
         for ours, theirs in SIZES.items()
@@ -97,34 +138,48 @@ def _check_config(config: dict[str, Any], shape: UniLMShape, name: str) -> None:
 
 
 def _read_weights(name: str) -> dict[str, Tensor]:
+    weights = {}
+    for path in _weight_files(name):
+        for key, weight in _read_file(path).items():
+            for theirs, usual in AS_IN_BERT.items():
+                key = key.replace(theirs, usual)
+            weights[key] = weight
+    return weights
+
+
+def _weight_files(name: str) -> list[Path]:
+    for file in ("model.safetensors", "pytorch_model.bin"):
+        if path := hub.find_file(name, file):
+            return [path]
+        if index := hub.find_file(name, f"{file}.index.json"):
+            shards = set(hub.read_json(index).get("weight_map", {}).values())
+            return [hub.require_file(name, shard) for shard in sorted(shards)]
+    return [hub.require_file(name, "pytorch_model.bin")]
+
+
+def _read_file(path: Path) -> dict[str, Tensor]:
     safetensors = import_extra("safetensors", "unilm")
-    path = hub.find_file(name, "model.safetensors") or hub.require_file(name, "pytorch_model.bin")
     try:
         if path.suffix == ".bin":
-            stored = torch.load(path, map_location="cpu", weights_only=True)
-        else:
-            stored = import_extra("safetensors.torch", "unilm").load_file(path)
+            return torch.load(path, map_location="cpu", weights_only=True)
+        return import_extra("safetensors.torch", "unilm").load_file(path)
     except (EOFError, RuntimeError, pickle.UnpicklingError, safetensors.SafetensorError):
         raise InputError(
             f"{path} is damaged, or holds more than weights; download it again"
         ) from None
-    return {
-        key.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): value
-        for key, value in stored.items()
-    }
 
 
 def _embeddings(
-    bert: dict[str, Tensor], vocabulary: Vocabulary, shape: UniLMShape
+    bert: dict[str, Tensor], rows: Tensor, shape: UniLMShape, first_position: int
 ) -> Iterator[tuple[str, Tensor]]:
-    rows = torch.from_numpy(vocabulary.bert_rows)
     unseen = rows < 0
     words, positions, segments = (
         bert[f"embeddings.{kind}_embeddings.weight"] for kind in ("word", "position", "token_type")
     )
+    positions = positions[first_position:]
     yield "embed_tokens.weight", words[rows].masked_fill(unseen[:, None], 0)
     yield "embed_positions.weight", positions[torch.arange(shape.max_positions) % len(positions)]
-    yield "embed_segments.weight", segments[SEGMENT_ROWS]
+    yield "embed_segments.weight", segments[torch.tensor(SEGMENT_ROWS) % len(segments)]
     if (bias := bert.get("cls.predictions.bias")) is not None:
         yield "output_bias", bias[rows].masked_fill(unseen, UNSEEN_BIAS)
 

@@ -35,6 +35,15 @@ def read_bert_vocabulary(model: str | Path) -> BertVocabulary:
     )
 
 
+def has_wordpieces(model: str | Path) -> bool:
+    """Multilingual MiniLM is a BERT with XLM-R's tokenizer."""
+    if find_file(model, "vocab.txt"):
+        return True
+    path = find_file(model, "tokenizer.json")
+    own = read_json(path).get("model", {}) if path else {}
+    return isinstance(own.get("vocab"), dict) and "merges" not in own
+
+
 def _read_tokens(model: str | Path) -> list[str]:
     if path := find_file(model, "vocab.txt"):
         try:

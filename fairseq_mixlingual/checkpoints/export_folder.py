@@ -1,4 +1,4 @@
-"""The folder of an exported model: CTranslate2's three files, and a record of ours."""
+"""The folder of an export: another library's files, and a record of ours."""
 
 import json
 import os
@@ -6,8 +6,9 @@ import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
-from types import ModuleType
+from typing import Any
 
 from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.errors import InputError
@@ -15,18 +16,11 @@ from fairseq_mixlingual.files.versions import Format
 
 FORMAT = Format("export")
 RECORD = "mixlingual.json"
-MODEL_FILES = ("model.bin", "config.json", "shared_vocabulary.json")
+MODEL_FILES = ("model.bin", "config.json", "shared_vocabulary.json")  # CTranslate2's
 MAX_LEN = 1024  # an exported model has a table of positions, and so a longest output
 
-
-def import_ctranslate2() -> ModuleType:
-    try:
-        import ctranslate2
-    except ImportError:
-        raise InputError(
-            "exported models need CTranslate2; pip install 'fairseq-mixlingual[export]'"
-        ) from None
-    return ctranslate2
+TRANSFORMERS_FORMAT = Format("transformers export")
+TRANSFORMERS_RECORD = "mixlingual_routes.json"
 
 
 def read_folder(folder: Path) -> tuple[TaskState, dict[str, bytes]]:
@@ -49,17 +43,32 @@ def read_folder(folder: Path) -> tuple[TaskState, dict[str, bytes]]:
         raise damaged from None
 
 
+def read_transformers_record(model: str | Path) -> dict[str, Any] | None:
+    """What `export --format transformers` noted, if this is such a folder."""
+    if not (path := Path(model, TRANSFORMERS_RECORD)).is_file():
+        return None
+    try:
+        record = TRANSFORMERS_FORMAT.read(json.loads(path.read_bytes()), path)
+        return {key: record[key] for key in ("files", "routes", "origin", "conventions")}
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"{path} is damaged; export the checkpoint again") from None
+
+
 def check_replaceable(folder: Path) -> None:
     """Nothing but an earlier export may be lost."""
     names = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
-    foreign = names and not {RECORD} <= names <= {RECORD, *MODEL_FILES}
-    if foreign or (folder.exists() and not folder.is_dir()):
+    ours = {RECORD, *MODEL_FILES} if RECORD in names else set()
+    if record := read_transformers_record(folder):
+        ours = {TRANSFORMERS_RECORD, *record["files"]}
+    if names - ours or (folder.exists() and not folder.is_dir()):
         raise InputError(f"{folder} holds something other than an export; name a new folder")
 
 
 @contextmanager
-def new_folder(folder: Path, task: TaskState) -> Iterator[Path]:
-    """A place for CTranslate2's files. It becomes `folder` if the block ends without an error."""
+def new_folder(folder: Path) -> Iterator[Path]:
+    """An empty folder that becomes `folder` if the block ends without an error."""
     check_replaceable(folder)
     target = folder.resolve()
     partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
@@ -67,9 +76,6 @@ def new_folder(folder: Path, task: TaskState) -> Iterator[Path]:
     try:
         partial.mkdir(parents=True)
         yield partial
-        checksums = {name: zlib.crc32((partial / name).read_bytes()) for name in MODEL_FILES}
-        record = {"format": FORMAT.version, "crc32": checksums, "task_state": task.to_dict()}
-        (partial / RECORD).write_text(json.dumps(record, indent=1), "utf-8")
         for path in partial.iterdir():
             with open(path, "rb") as file:
                 os.fsync(file.fileno())
@@ -82,3 +88,21 @@ def new_folder(folder: Path, task: TaskState) -> Iterator[Path]:
     finally:
         shutil.rmtree(partial, ignore_errors=True)
     shutil.rmtree(old, ignore_errors=True)
+
+
+def write_record(folder: Path, task: TaskState) -> None:
+    checksums = {name: zlib.crc32((folder / name).read_bytes()) for name in MODEL_FILES}
+    record = {"format": FORMAT.version, "crc32": checksums, "task_state": task.to_dict()}
+    (folder / RECORD).write_text(json.dumps(record, indent=1), "utf-8")
+
+
+def write_transformers_record(folder: Path, task: TaskState) -> None:
+    conventions = task.vocabulary.conventions
+    record = {
+        "format": TRANSFORMERS_FORMAT.version,
+        "files": sorted(path.name for path in folder.iterdir()),
+        "routes": task.routes,
+        "origin": dict(task.origin),
+        "conventions": conventions and asdict(conventions),
+    }
+    (folder / TRANSFORMERS_RECORD).write_text(json.dumps(record, indent=1), "utf-8")

@@ -8,8 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fairseq_mixlingual.checkpoints import export_folder, hub
-from fairseq_mixlingual.checkpoints.bert_vocabulary import read_bert_vocabulary
-from fairseq_mixlingual.checkpoints.public_vocabulary import MODEL_TYPES, read_public_vocabulary
+from fairseq_mixlingual.checkpoints.bert_vocabulary import has_wordpieces, read_bert_vocabulary
+from fairseq_mixlingual.checkpoints.public_vocabulary import (
+    MODEL_TYPES,
+    read_encoder_vocabulary,
+    read_public_vocabulary,
+)
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 from fairseq_mixlingual.vocabulary.wordpieces import WordPieces
@@ -17,14 +21,16 @@ from fairseq_mixlingual.vocabulary.wordpieces import WordPieces
 if TYPE_CHECKING:
     from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
 
+ENCODER_TYPES = ("bert", "roberta", "xlm-roberta")
+
 
 def is_export(model: str | Path) -> bool:
     """Whether this is a folder for CTranslate2."""
     return Path(model, export_folder.RECORD).is_file()
 
 
-def open_checkpoint(model: str | Path) -> "Checkpoint":
-    """A checkpoint, or a public model in that form."""
+def open_checkpoint(model: str | Path, encoders: bool = False) -> "Checkpoint":
+    """A checkpoint, or a public encoder-decoder in that form. `encoders` admits BERT's kin too."""
     folder = Path(model).expanduser()
     if is_export(model):
         raise InputError(f"{model} is an export, which can only summarize; name its checkpoint")
@@ -34,9 +40,10 @@ def open_checkpoint(model: str | Path) -> "Checkpoint":
             "or a checkpoint such as checkpoint_best.pt"
         )
     if folder.is_dir() or hub.is_hub_name(model):
-        from fairseq_mixlingual.checkpoints.public_import import import_public
+        from fairseq_mixlingual.checkpoints.public_import import import_encoder, import_public
 
-        return import_public(model)
+        is_encoder = encoders and _model_type(model) in ENCODER_TYPES
+        return import_encoder(model) if is_encoder else import_public(model)
 
     from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
 
@@ -51,7 +58,13 @@ def open_vocabulary(model: str | Path, languages: Sequence[str]) -> Vocabulary:
         return Vocabulary.load(Path(model))
     if Path(model).suffix == ".pt" and not Path(model).is_dir():
         return open_checkpoint(model).task.vocabulary
-    config = hub.find_file(model, "config.json")
-    if config and hub.read_json(config).get("model_type") in MODEL_TYPES:
+    if (kind := _model_type(model)) in MODEL_TYPES:
         return read_public_vocabulary(model)[0]
+    if kind in ENCODER_TYPES and not has_wordpieces(model):
+        return read_encoder_vocabulary(model)
     return Vocabulary([WordPieces.of(read_bert_vocabulary(model), languages)])
+
+
+def _model_type(model: str | Path) -> str | None:
+    config = hub.find_file(model, "config.json")
+    return str(hub.read_json(config).get("model_type")) if config else None

@@ -52,18 +52,27 @@ def load_seq2seq(model: str | Path) -> Any:
 
 
 @contextmanager
-def _loading(model: str | Path, part: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Gives what `from_pretrained` takes. Downloads show their progress, and nothing else does."""
-    name, revision = hub.split_revision(model)
+def quietly() -> Iterator[None]:
+    """Downloads show their progress, and nothing else of transformers is heard."""
     logging = import_transformers().logging
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
-    hook = logging.set_tqdm_hook(
-        lambda make, args, kwargs: make(*args, **kwargs | {"disable": True})
-    )
+    hook = logging.set_tqdm_hook(lambda make, args, kw: make(*args, **kw | {"disable": True}))
     try:
         with warnings.catch_warnings():  # Marian's tokenizer asks for a library that it never calls
             warnings.filterwarnings("ignore", "Recommended: pip install sacremoses")
+            yield
+    finally:
+        logging.set_tqdm_hook(hook)
+        logging.set_verbosity(verbosity)
+
+
+@contextmanager
+def _loading(model: str | Path, part: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Gives what `from_pretrained` takes."""
+    name, revision = hub.split_revision(model)
+    try:
+        with quietly():
             yield name, {"revision": revision, "trust_remote_code": False}
     except InputError:
         raise
@@ -72,6 +81,3 @@ def _loading(model: str | Path, part: str) -> Iterator[tuple[str, dict[str, Any]
         raise InputError(
             f"{model}: transformers cannot load its {part} ({reason}); copy or download it again"
         ) from None
-    finally:
-        logging.set_tqdm_hook(hook)
-        logging.set_verbosity(verbosity)

@@ -1,19 +1,29 @@
-"""A public encoder-decoder as a checkpoint, which then needs neither the hub nor its folder."""
+"""A public model as a checkpoint, which then needs neither the hub nor its folder."""
 
 import json
 import logging
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import torch
 from torch import Tensor
 
-from fairseq_mixlingual.checkpoints import hub, public_files
+from fairseq_mixlingual.checkpoints import bert, hub, public_files
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
-from fairseq_mixlingual.checkpoints.public_vocabulary import read_public_vocabulary
+from fairseq_mixlingual.checkpoints.export_folder import read_transformers_record
+from fairseq_mixlingual.checkpoints.public_vocabulary import (
+    read_encoder_vocabulary,
+    read_public_vocabulary,
+)
 from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.models.network import UNLIMITED
 from fairseq_mixlingual.models.pretrained import PublicNetwork
 from fairseq_mixlingual.models.shape import PRETRAINED_ARCH
+from fairseq_mixlingual.models.unilm import UniLM
+from fairseq_mixlingual.objectives.routes import ANY
+from fairseq_mixlingual.vocabulary.framing import Route
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
@@ -52,11 +62,28 @@ def import_public(model: str | Path) -> Checkpoint:
         network=PublicNetwork(config, _ties(weights))._asdict(),
         origin=hub.read_origin(model),
     )
+    if record := read_transformers_record(model):  # one of our exports
+        task = replace(
+            task, routes=[Route(*each) for each in record["routes"]], origin=record["origin"]
+        )
     weights = {f"network.{name}": weight for name, weight in weights.items()}
-    return Checkpoint(model, untrained_state(PRETRAINED_ARCH, "mixlingual", weights, task))
+    return Checkpoint(model, _untrained_state(PRETRAINED_ARCH, "mixlingual", weights, task))
 
 
-def untrained_state(
+def import_encoder(model: str | Path) -> Checkpoint:
+    """A BERT, RoBERTa, XLM-R or MiniLM, as a UniLM."""
+    shape, vocabulary = bert.shape_of_bert(str(model)), read_encoder_vocabulary(model)
+    with torch.random.fork_rng(devices=[]):  # for a head that the model lacks
+        torch.manual_seed(0)
+        network = UniLM(shape, len(vocabulary), vocabulary.pad)
+    bert.copy_weights(network, np.arange(len(vocabulary)), str(model))
+    routes, positions = [Route("bidirectional", ANY, ANY)], shape.max_positions * 7 // 8
+    task = TaskState(vocabulary, routes, positions, {}, origin=hub.read_origin(model))
+    state = _untrained_state("unilm_base", "unilm", network.state_dict(), task, **asdict(shape))
+    return Checkpoint(model, state)
+
+
+def _untrained_state(
     arch: str, task_name: str, weights: dict[str, Tensor], task: TaskState, **sizes: Any
 ) -> dict[str, Any]:
     """The least that fairseq's commands accept as a checkpoint."""

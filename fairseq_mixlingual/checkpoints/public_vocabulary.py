@@ -4,13 +4,16 @@ import json
 import re
 import tempfile
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fairseq_mixlingual.checkpoints import hub, public_files
+from fairseq_mixlingual.checkpoints.export_folder import read_transformers_record
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.objectives.routes import ANY
 from fairseq_mixlingual.vocabulary import symbols
+from fairseq_mixlingual.vocabulary.bert_vocabulary import RESERVED
 from fairseq_mixlingual.vocabulary.conventions import SOURCE, TARGET, Conventions
 from fairseq_mixlingual.vocabulary.framing import Route
 from fairseq_mixlingual.vocabulary.public_tokenizers import (
@@ -56,6 +59,10 @@ def model_type_of(model: str | Path) -> ModelType:
 
 def read_public_vocabulary(model: str | Path) -> tuple[Vocabulary, list[Route]]:
     """The vocabulary of an encoder-decoder, and the routes that it is known to do."""
+    if (record := read_transformers_record(model)) and not record["conventions"]:
+        raise InputError(
+            f"{model} is for transformers; here, name the checkpoint that it came from"
+        )
     kind = model_type_of(model)
     tokenizer, rows = public_files.load_tokenizer(model), public_files.load_config(model).vocab_size
     tokens = _tokens(tokenizer, rows, model)
@@ -72,7 +79,7 @@ def read_public_vocabulary(model: str | Path) -> tuple[Vocabulary, list[Route]]:
     languages = dict.fromkeys(lang for route in kind.routes for lang in route[1:] if lang != ANY)
     written = [lang for lang in targets or codes if lang not in sources] if sources else []
     code_symbols = [code_format.format(code) for code in codes]
-    segmenter = read_segmenter(model, tokenizer, rows, list(languages), code_symbols, written)
+    segmenter = _segmenter(model, tokenizer, rows, list(languages), code_symbols, written)
     generation = public_files.load_generation_config(model)
     if generation.eos_token_id not in (None, tokenizer.eos_token_id, [tokenizer.eos_token_id]):
         raise InputError(
@@ -89,10 +96,19 @@ def read_public_vocabulary(model: str | Path) -> tuple[Vocabulary, list[Route]]:
         # Byte-level BPE would join a space to the next word, and so change the text's own ids.
         joint="\n" if segmenter.stored["settings"].get("byte_level") else " ",
     )
+    if record:  # one of our exports, whose tokenizer no longer tells what it was trained with
+        conventions = Conventions(**record["conventions"])
+        trained = (lang for _, *langs in record["routes"] for lang in langs if lang != ANY)
+        segmenter = replace(segmenter, languages=tuple(dict.fromkeys([*languages, *trained])))
     return Vocabulary([segmenter], conventions), list(kind.routes)
 
 
-def read_segmenter(
+def read_encoder_vocabulary(model: str | Path) -> Vocabulary:
+    rows = hub.read_json(hub.require_file(model, "config.json")).get("vocab_size", 0)
+    return Vocabulary([_segmenter(model, public_files.load_tokenizer(model), rows)])
+
+
+def _segmenter(
     model: str | Path,
     tokenizer: Any,
     rows: int,
@@ -105,15 +121,19 @@ def read_segmenter(
     controls = _controls(tokenizer, tokens, model)
     marked = {str(each) for each in tokenizer.added_tokens_decoder.values() if each.special}
     marked |= {"", *tokenizer.all_special_tokens, *codes, *controls.sentinels}
+    backend = getattr(tokenizer, "backend_tokenizer", None)
+    if wordpiece := bool(backend) and type(backend.model).__name__ == "WordPiece":
+        marked |= set(filter(RESERVED.fullmatch, tokens))
     special = [row for row, token in enumerate(tokens) if token in marked]
     parts = languages, _saved_files(tokenizer), tokens, special, controls
     clean_up = bool(tokenizer.clean_up_tokenization_spaces)
 
-    if backend := getattr(tokenizer, "backend_tokenizer", None):
+    if backend:
         return TokenizerJson.of(
             *parts,
             byte_level=type(backend.decoder).__name__ == "ByteLevel",
-            clean_up_spaces=clean_up and type(backend.model).__name__ != "BPE",
+            wordpiece=wordpiece,
+            clean_up_spaces=clean_up and not wordpiece and type(backend.model).__name__ != "BPE",
         )
     if hasattr(tokenizer, "spm_source") and not tokenizer.separate_vocabs:
         models = {"source": "source.spm", "target": "target.spm"}
@@ -144,7 +164,11 @@ def _tokens(tokenizer: Any, rows: int, model: str | Path) -> list[str]:
 
 def _controls(tokenizer: Any, tokens: list[str], model: str | Path) -> symbols.Controls:
     """A mask or sentinels that it lacks keep our names, and get rows when data is prepared."""
-    pad, eos, unk = tokenizer.pad_token, tokenizer.eos_token, tokenizer.unk_token
+    pad, eos, unk = (
+        tokenizer.pad_token,
+        tokenizer.eos_token or tokenizer.sep_token,
+        tokenizer.unk_token,
+    )
     if not {pad, eos, unk} <= set(tokens) or pad == eos:
         raise InputError(
             f"{model} lacks a padding, an end or an unknown token of its own; "
@@ -153,7 +177,7 @@ def _controls(tokenizer: Any, tokens: list[str], model: str | Path) -> symbols.C
     numbered = {int(found[1]): found[0] for found in map(_SENTINEL.fullmatch, tokens) if found}
     sentinels = [numbered[number] for number in sorted(numbered)]
     mask = tokenizer.mask_token or (sentinels.pop() if len(sentinels) > 1 else symbols.MASK)
-    bos = tokenizer.bos_token if tokenizer.bos_token in tokens else pad
+    bos = next(each for each in (tokenizer.bos_token, tokenizer.cls_token, pad) if each in tokens)
     return symbols.Controls(bos, pad, eos, unk, mask, sentinels or symbols.SENTINELS)
 
 

@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> None:
         and args.output.samefile(args.checkpoint)
     ):
         raise InputError(f"{args.output} would lose its optimizer state; choose another --output")
-    checkpoint = args.checkpoint and open_checkpoint(args.checkpoint)
+    checkpoint = args.checkpoint and open_checkpoint(args.checkpoint, encoders=True)
     manifest = Manifest.load(args.manifest)
     Vocabulary.load(args.data_bin)  # before the lock would create a mistyped folder
     with locked(args.data_bin):

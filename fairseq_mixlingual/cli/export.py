@@ -1,21 +1,29 @@
-"""Export a checkpoint to CTranslate2, for faster summaries without torch.
+"""Export a model to CTranslate2, for faster summaries without torch, or to transformers.
 
-The folder is a whole model: `mixlingual summarize` and `Summarizer.load` take it in place of the
-checkpoint. docs/performance.md says how its search differs.
+`mixlingual summarize` and `Summarizer.load` take a CTranslate2 folder in place of the checkpoint.
+A transformers folder has any LoRA adapters merged in, and a model card that shows how to run it.
+docs/exporting.md says how their searches differ from ours.
 """
 
 import argparse
 import logging
+from dataclasses import asdict
 from pathlib import Path
 
-from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.errors import InputError, import_extra
 
 logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("checkpoint", type=Path, help="a .pt file of `--task mixlingual`")
+    parser.add_argument("checkpoint", help="a checkpoint of `--task mixlingual`, or a public model")
     parser.add_argument("folder", type=Path, help="a new folder, or an earlier export to replace")
+    parser.add_argument(
+        "--format",
+        choices=("ctranslate2", "transformers"),
+        default="ctranslate2",
+        help="the library that will run it (default: ctranslate2)",
+    )
     parser.add_argument(
         "--precision",
         choices=("float32", "int8"),
@@ -25,19 +33,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.checkpoints.export_folder import check_replaceable, import_ctranslate2
+    from fairseq_mixlingual.checkpoints.export_folder import check_replaceable
+    from fairseq_mixlingual.checkpoints.opening import open_checkpoint
 
     check_replaceable(args.folder)
-    import_ctranslate2()
+    if Path(args.checkpoint).resolve() == args.folder.resolve():
+        raise InputError(f"{args.folder} is the model itself; name a new folder")
+    if args.format == "ctranslate2":
+        import_extra("ctranslate2", "export")
+    elif args.precision != "float32":
+        raise InputError(
+            f"--precision {args.precision} is for CTranslate2; leave it or --format out"
+        )
+    checkpoint = open_checkpoint(args.checkpoint)
 
-    from fairseq_mixlingual.checkpoints.opening import open_checkpoint
     from fairseq_mixlingual.generation.families import family_of, load_network
 
-    checkpoint = open_checkpoint(args.checkpoint)
-    family = family_of(checkpoint.shape)
-    if not (export := family.exporters.get("ctranslate2")):
+    family, task = family_of(checkpoint.shape), checkpoint.task
+    if not (export := getattr(family, f"to_{args.format}")):
         raise InputError(
-            f"{args.checkpoint} is a {family.name} ({checkpoint.arch}), which CTranslate2 cannot "
+            f"{args.checkpoint} is a {family.name} ({checkpoint.arch}), which {args.format} cannot "
             "run; summarize with the checkpoint itself"
         )
     model = load_network(checkpoint)
@@ -46,5 +61,8 @@ def run(args: argparse.Namespace) -> None:
             f"{args.checkpoint} has weights that are not numbers; "
             "use a checkpoint that has not diverged"
         )
-    export(model, checkpoint.task, args.folder, args.precision)
+    settings = (
+        args.precision if args.format == "ctranslate2" else asdict(family.default_search(task))
+    )
+    export(model, task, args.folder, settings)
     logger.info("wrote %s (%s)", args.folder, args.precision)

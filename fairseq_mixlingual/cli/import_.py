@@ -3,7 +3,7 @@
     mixlingual import google-t5/t5-small t5.pt
 
 The checkpoint holds the weights, the tokenizer and the generation settings, so it works offline.
-docs/public-models.md lists the families.
+An encoder, such as XLM-R, becomes a UniLM. docs/public-models.md lists the families.
 """
 
 import argparse
@@ -18,17 +18,31 @@ logger = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", help="a Hugging Face name, or a folder that transformers saved")
     parser.add_argument("checkpoint", type=Path, help="the file to write, such as t5.pt")
+    parser.add_argument(
+        "--trim-to",
+        type=Path,
+        metavar="MANIFEST",
+        help="keep only the pieces that these corpora need",
+    )
     parser.add_argument("--revision", help="a branch, tag or commit; the same as NAME@REVISION")
 
 
 def run(args: argparse.Namespace) -> None:
     from fairseq_mixlingual.checkpoints.opening import open_checkpoint
     from fairseq_mixlingual.checkpoints.saving import save_state
+    from fairseq_mixlingual.checkpoints.trimming import trim
+    from fairseq_mixlingual.preparation.manifest import Manifest
 
     source, output = Path(args.model).resolve(), args.checkpoint.resolve()
     if output.is_dir() or (output.exists() and source in (output, output.parent)):
         raise InputError(f"{args.checkpoint} is a folder or a part of the model; name a new file")
-    checkpoint = open_checkpoint(f"{args.model}@{args.revision}" if args.revision else args.model)
+    manifest = args.trim_to and Manifest.load(args.trim_to)
+    model = f"{args.model}@{args.revision}" if args.revision else args.model
+    checkpoint = open_checkpoint(model, encoders=True)
+    if manifest:
+        whole, checkpoint = checkpoint, trim(checkpoint, manifest)
+        sizes = len(checkpoint.task.vocabulary), len(whole.task.vocabulary), whole.parameters
+        logger.info("kept {:,} of {:,} pieces; the whole model has {:,} parameters".format(*sizes))
     args.checkpoint.parent.mkdir(parents=True, exist_ok=True)
     save_state(checkpoint.without_training_state(), args.checkpoint)
     licence = checkpoint.task.origin.get("licence", "not stated")

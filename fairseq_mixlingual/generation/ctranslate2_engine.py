@@ -7,9 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_mixlingual.checkpoints.export_folder import MAX_LEN, import_ctranslate2, read_folder
-from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.generation.settings import MIXLINGUAL_SEARCH, SearchSettings
+from fairseq_mixlingual.checkpoints.export_folder import MAX_LEN, read_folder
+from fairseq_mixlingual.errors import InputError, import_extra
+from fairseq_mixlingual.generation.settings import (
+    DEFAULT_MAX_LEN,
+    MIXLINGUAL_SEARCH,
+    TRANSFORMERS_SEARCH,
+    SearchSettings,
+)
 from fairseq_mixlingual.vocabulary.framing import Route, framing_of
 from fairseq_mixlingual.vocabulary.segmenters import WORD_START
 from fairseq_mixlingual.vocabulary.vocabulary import Tokens
@@ -23,29 +28,37 @@ class ExportedEngine:
     def __init__(self, folder: Path, device: str | None) -> None:
         self.task, self._files = read_folder(folder)
         self.framing = framing_of(self.task.vocabulary)
-        self.defaults = replace(MIXLINGUAL_SEARCH, **self.task.search)
-        self._library = import_ctranslate2()
+        self.defaults = replace(
+            TRANSFORMERS_SEARCH if self.task.network else MIXLINGUAL_SEARCH, **self.task.search
+        )
+        self._library = import_extra("ctranslate2", "export")
         self._device = _find_device(device, self._library.get_cuda_device_count())
         self._translators: dict[bytes, Any] = {}
 
     def searcher(
         self, route: Route, settings: SearchSettings, shortlist: Tokens | None
     ) -> Callable[[list[Tokens]], list[list[int]]]:
-        if settings.max_len > MAX_LEN:
+        frame = self.framing(route)
+        config = self.task.network["config"] if self.task.network else {}
+        room = min(MAX_LEN, config.get("max_position_embeddings", 2 * MAX_LEN) - len(frame.prompt))
+        if settings.max_len == DEFAULT_MAX_LEN:  # it gives way to the position table
+            settings = settings.overridden(max_len=min(room, DEFAULT_MAX_LEN))
+        if settings.max_len > room:
             raise InputError(
-                f"an exported model writes at most {MAX_LEN} tokens, not {settings.max_len}; "
+                f"an exported model writes at most {room} tokens, not {settings.max_len}; "
                 "ask for shorter output, or use the checkpoint"
             )
         vocabulary, lang = self.task.vocabulary, route.target
         ids = np.arange(vocabulary.output_size(lang)) if shortlist is None else shortlist
         translator = self._translator(ids)
-        tags = self.framing(route).prompt
+        tags, forced = frame.prompt, len(frame.prompt) - 1  # it counts a forced token as output
+        after = frame.after if self.task.network else []  # otherwise it adds the end symbol itself
         options = {
             "beam_size": settings.beam,
             "num_hypotheses": settings.beam,
             "length_penalty": settings.lenpen,
-            "min_decoding_length": settings.min_len + 1,  # it counts the language's tag as output
-            "max_decoding_length": settings.max_len + 1,
+            "min_decoding_length": settings.min_len + forced,
+            "max_decoding_length": settings.max_len + forced,
             "repetition_penalty": settings.repetition_penalty,
             "no_repeat_ngram_size": settings.no_repeat_ngram_size,
             "suppress_sequences": list(map(_names, self._forbidden(ids, tags, settings))),
@@ -56,9 +69,13 @@ class ExportedEngine:
         }
 
         def search(sources: list[Tokens]) -> list[list[int]]:
-            names = [_names(source.tolist()) for source in sources]
-            results = translator.translate_batch(names, [_names(tags)] * len(names), **options)
-            return [_best(result, settings) for result in results]
+            names = [
+                _names([*frame.before, *each.tolist(), *after]) for each in sources if len(each)
+            ]
+            results = iter(
+                translator.translate_batch(names, [_names(tags)] * len(names), **options)
+            )
+            return [_best(next(results), settings, forced) if len(each) else [] for each in sources]
 
         return search
 
@@ -72,24 +89,28 @@ class ExportedEngine:
     def _forbidden(self, ids: Tokens, tags: list[int], settings: SearchSettings) -> list[list[int]]:
         """Sequences that the output may not hold."""
         vocabulary = self.task.vocabulary
+        if settings.convention == "transformers":
+            return [[vocabulary.index(name)] for name in settings.suppressed if name in vocabulary]
         rows = np.union1d(ids, [vocabulary.bos, vocabulary.unk, *tags])  # it adds these to any list
         controls = rows[~vocabulary.is_text[rows] & (rows != vocabulary.eos)]
         forbidden = [[index] for index in controls.tolist()]
-        if settings.min_len and not vocabulary.wordpieces:
+        if settings.min_len and WORD_START in vocabulary:
             space = [vocabulary.index(WORD_START)]
             forbidden += [[tags[1], *space * (n + 1), vocabulary.eos] for n in range(BLANK_RUNS)]
         return forbidden
 
 
-def _best(result: Any, settings: SearchSettings) -> list[int]:
-    """CTranslate2 divides a score by a length that includes the tag. This ranks without it."""
+def _best(result: Any, settings: SearchSettings, forced: int) -> list[int]:
+    """CTranslate2 divides a score by a length that includes the tag. fairseq ranks without it."""
+
+    uncounted = forced if settings.convention == "fairseq" else 0
 
     def score(candidate: tuple[list[str], float]) -> float:
         length, divided = len(candidate[0]), candidate[1]
-        return divided * length**settings.lenpen / settings.penalty(max(length - 1, 1))
+        return divided * length**settings.lenpen / settings.penalty(max(length - uncounted, 1))
 
     best, _ = max(zip(result.hypotheses, result.scores, strict=True), key=score)
-    return [int(name) for name in best[1:]]
+    return [int(name) for name in best[forced:]]
 
 
 def _names(ids: list[int]) -> list[str]:

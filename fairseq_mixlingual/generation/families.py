@@ -1,14 +1,14 @@
 """The kinds of model. A new one is a row in `FAMILIES`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from torch import Tensor
 
+from fairseq_mixlingual.checkpoints import ctranslate2_export, transformers_export
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
-from fairseq_mixlingual.checkpoints.ctranslate2_export import export_transformer
 from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.generation.pretrained_decoder import PretrainedDecoder
 from fairseq_mixlingual.generation.search import Decoder, Job
@@ -28,8 +28,6 @@ from fairseq_mixlingual.models.unilm import UniLM
 from fairseq_mixlingual.vocabulary.framing import Framing, SegmentFraming, framing_of
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
-Exporter = Callable[[Any, TaskState, Path, str], None]  # a model, its task, a folder, a precision
-
 
 @dataclass(frozen=True)
 class Family:
@@ -38,7 +36,9 @@ class Family:
     framing: Callable[[Vocabulary], Framing]
     decoder: Callable[[Any, Tensor, Job], Decoder]
     search: SearchSettings
-    exporters: Mapping[str, Exporter]  # by format
+    # These take a model, its task and a folder; then a precision, or the settings of its search.
+    to_ctranslate2: Callable[[Any, TaskState, Path, str], None] | None = None
+    to_transformers: Callable[[Any, TaskState, Path, dict[str, Any]], None] | None = None
 
     def default_search(self, task: TaskState) -> SearchSettings:
         return replace(self.search, **task.search)
@@ -51,7 +51,8 @@ FAMILIES: dict[type[Shape], Family] = {
         framing=framing_of,
         decoder=TransformerDecoder,
         search=MIXLINGUAL_SEARCH,
-        exporters={"ctranslate2": export_transformer},
+        to_ctranslate2=ctranslate2_export.export_transformer,
+        to_transformers=transformers_export.export_transformer,
     ),
     UniLMShape: Family(
         name="UniLM",
@@ -59,7 +60,6 @@ FAMILIES: dict[type[Shape], Family] = {
         framing=SegmentFraming,
         decoder=UniLMDecoder,
         search=UNILM_SEARCH,
-        exporters={},
     ),
     PretrainedShape: Family(
         name="public encoder-decoder",
@@ -67,7 +67,8 @@ FAMILIES: dict[type[Shape], Family] = {
         framing=framing_of,
         decoder=PretrainedDecoder,
         search=TRANSFORMERS_SEARCH,
-        exporters={},
+        to_ctranslate2=ctranslate2_export.export_pretrained,
+        to_transformers=transformers_export.export_pretrained,
     ),
 }
 

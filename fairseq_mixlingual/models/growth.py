@@ -14,6 +14,7 @@ BY_SYMBOL = {
     "lm_head.weight": 0,
     "final_logits_bias": 1,
 }
+UNSEEN_BIAS = -10.0  # of the tags that a UniLM gains, which no one predicts
 SPREAD = 0.25  # of new control rows around their mean, so that they differ even if frozen
 
 
@@ -42,8 +43,10 @@ def _new_rows(old: Tensor, vocabulary: Vocabulary) -> Tensor:
     new = range(len(old), len(vocabulary))
     if not vocabulary.public_tokenizer:
         return torch.stack([old[_spelling(vocabulary, index)].mean(0) for index in new])
-    own, rows = vocabulary.conventions, []
-    codes = [vocabulary.index(own.code(lang)) for lang in own.codes] if own else []
+    if not (own := vocabulary.conventions):  # a UniLM adds a tag to its inputs, so 0 is neutral
+        return old.new_full((len(new), *old.shape[1:]), UNSEEN_BIAS if old.dim() == 1 else 0)
+    rows = []
+    codes = [vocabulary.index(own.code(lang)) for lang in own.codes]
     controls = {vocabulary.controls.mask, *vocabulary.controls.sentinels}
     of_all = torch.std_mean(old.float(), 0)
     of_codes = torch.std_mean(old[codes].float(), 0) if len(codes) > 1 else of_all

@@ -19,6 +19,15 @@ ANY = "*"  # in the routes of a public model, a side whose languages are many or
 UNNAMED = "und"
 
 
+def generating_routes(routes: Sequence[Route]) -> list[Route]:
+    """Those whose output a user would want, the likeliest to be meant first."""
+    return [route for name in ("cls", "ms", "mt") for route in routes if route.objective == name]
+
+
+def main_route(routes: Sequence[Route]) -> Route | None:
+    return next(iter(generating_routes(routes)), None)
+
+
 def choose_route(
     trained: Sequence[Route],
     vocabulary: Vocabulary,
@@ -48,13 +57,8 @@ def choose_route(
         every = map(Route._make, product(names, languages, languages))
         choices = fitting([r for r in every if OBJECTIVES[r.objective].directions(*r[1:])])
 
-    if vocabulary.conventions and not objective:  # a public model summarizes unless told not to
-        choices = next(
-            filter(
-                None, ([r for r in choices if r.objective == name] for name in ("cls", "ms", "mt"))
-            ),
-            [],
-        )
+    if vocabulary.conventions and (main := main_route(choices)):  # it summarizes unless told not to
+        choices = [route for route in choices if route.objective == main.objective]
     if len(choices) > 1:
         raise InputError(f"this checkpoint can do {_list(choices)}; choose one with {flags}")
     if not choices:
@@ -79,7 +83,10 @@ def choose_route(
 
 def _filled(route: Route, source: str | None, target: str | None) -> Route:
     """With the user's languages where the model takes any."""
-    if route.source == ANY and not OBJECTIVES[route.objective].cross_lingual:
+    if (
+        route.source == ANY
+        and not {**UNILM_OBJECTIVES, **OBJECTIVES}[route.objective].cross_lingual
+    ):
         source = target = source or target
     return Route(
         route.objective,

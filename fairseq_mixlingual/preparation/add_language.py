@@ -45,7 +45,7 @@ def with_language(
             f"{data_bin} knows {lang} already; to add corpora in it, list them in "
             f"{manifest.path} and run `mixlingual prepare`"
         )
-    if not old.conventions and language_tag(len(old.languages)) not in old:
+    if old.languages and not old.conventions and language_tag(len(old.languages)) not in old:
         raise InputError(
             f"{data_bin} has used all {SPARE_LANGUAGES} of its spare language tags; "
             "prepare a new folder from a manifest with every language"

@@ -32,6 +32,11 @@ class Route(NamedTuple):
         return f"{self.objective} {self.source}-{self.target}"
 
 
+def instruction(route: Route) -> str:
+    names = {"source": english_name(route.source), "target": english_name(route.target)}
+    return INSTRUCTIONS[route.objective].format(**names)
+
+
 class Frame(NamedTuple):
     """The ids around a source, and before its output."""
 
@@ -102,12 +107,9 @@ class PublicFraming(Framing):
         before = ids(conventions.before)
         typed = f"{self._code(route.target)} " if TARGET in conventions.before else ""
         if not conventions.is_native(*route):
-            names = {"source": english_name(route.source), "target": english_name(route.target)}
-            instruction = INSTRUCTIONS[route.objective].format(**names)
-            before += vocabulary.encode(
-                instruction + conventions.joint.strip(" "), route.source
-            ).tolist()
-            typed += instruction + conventions.joint
+            words = instruction(route)
+            before += vocabulary.encode(words + conventions.joint.strip(" "), route.source).tolist()
+            typed += words + conventions.joint
         return Frame(before, ids(conventions.after), ids(conventions.prompt), typed)
 
     def _code(self, lang: str) -> str:

@@ -15,6 +15,7 @@ from sentencepiece import SentencePieceProcessor
 
 from fairseq_mixlingual.errors import import_extra
 from fairseq_mixlingual.text.languages import match_language
+from fairseq_mixlingual.vocabulary.detokenize import detokenize
 from fairseq_mixlingual.vocabulary.segmenters import WORD_START, Segmenter
 from fairseq_mixlingual.vocabulary.symbols import Controls
 
@@ -93,7 +94,7 @@ class PublicTokenizer(Segmenter):
 
 
 class TokenizerJson(PublicTokenizer):
-    """A tokenizer.json: T5, BART, mBART, NLLB, RoBERTa and XLM-R."""
+    """A tokenizer.json: T5, BART, mBART, NLLB, RoBERTa, XLM-R and an imported BERT."""
 
     type = "tokenizer.json"
 
@@ -102,11 +103,16 @@ class TokenizerJson(PublicTokenizer):
         return [self._tokenizer.encode(text, add_special_tokens=False).ids for text in texts]
 
     def _decode(self, ids: list[int]) -> str:
+        if self.stored["settings"].get("wordpiece"):
+            spellings = (self._spelling(self.stored["tokens"][row]) for row in ids)
+            return detokenize(b"".join(spellings).decode().split())
         return self._tokenizer.decode(ids)
 
     def _spelling(self, token: str) -> bytes:
         if self.stored["settings"].get("byte_level") and set(token) <= _BYTES.keys():
             return bytes(_BYTES[letter] for letter in token)
+        if self.stored["settings"].get("wordpiece"):
+            return (token[2:] if token.startswith("##") else f" {token}").encode()
         return super()._spelling(token)
 
     @cached_property

@@ -116,17 +116,17 @@ class Vocabulary:
 
     def output_size(self, lang: str) -> int:
         """Text in `lang` is predicted among the ids below this."""
-        return len(self) if self.public_tokenizer else self.sizes[self._segmenter_of(lang)]
+        return len(self) if self.public_tokenizer else self.sizes[self._segmenter_number(lang)]
 
     @cached_property
     def is_text(self) -> NDArray[np.bool_]:
         """For each id, whether it spells text rather than being a control symbol."""
-        return np.array([bool(spelling) for spelling in self._spellings])
+        return np.array([bool(spelling) for spelling in self.spellings])
 
     @cached_property
     def is_space(self) -> NDArray[np.bool_]:
         """For each id, whether it spells nothing but the start of a word."""
-        return np.array([spelling == b" " for spelling in self._spellings])
+        return np.array([spelling == b" " for spelling in self.spellings])
 
     @property
     def public_tokenizer(self) -> PublicTokenizer | None:
@@ -155,7 +155,7 @@ class Vocabulary:
 
     def encode_batch(self, texts: Sequence[str], lang: str) -> tuple[Tokens, list[int]]:
         """The ids of several texts, end to end, and how many ids each text has."""
-        number = self._segmenter_of(lang)
+        number = self._segmenter_number(lang)
         segmenter = self.segmenters[number]
         if segmenter.by_word:
             texts = list(map(normalize, texts))
@@ -166,15 +166,15 @@ class Vocabulary:
     def decode(self, ids: Iterable[int]) -> str:
         """One line of clean text. Control symbols, <unk> and stray bytes are left out."""
         if tokenizer := self.public_tokenizer:
-            return normalize(tokenizer.decode([i for i in ids if self._spellings[i]]))
-        spelt = b"".join(self._spellings[i] for i in ids)
+            return normalize(tokenizer.decode([i for i in ids if self.spellings[i]]))
+        spelt = b"".join(self.spellings[i] for i in ids)
         return self.segmenters[0].finish(spelt.decode(errors="ignore").split())
 
     def render(self, ids: Iterable[int]) -> str:
         """Like `decode`, with control symbols spelt out for a person to read."""
         tags = {symbols.language_tag(n): f"<{lang}>" for n, lang in enumerate(self.languages)}
         names = [tags.get(symbol, symbol) for symbol in self.symbols]
-        parts = (self._spellings[i] or f" {names[i]} ".encode() for i in ids)
+        parts = (self.spellings[i] or f" {names[i]} ".encode() for i in ids)
         return normalize(b"".join(parts).decode(errors="replace"))
 
     def to_dict(self) -> dict[str, Any]:
@@ -228,14 +228,17 @@ class Vocabulary:
             stored = {}
         return cls.from_dict(stored, path)
 
-    def _segmenter_of(self, lang: str) -> int:
+    def segmenter_of(self, lang: str) -> Segmenter:
+        return self.segmenters[self._segmenter_number(lang)]
+
+    def _segmenter_number(self, lang: str) -> int:
         if self.public_tokenizer:
             return 0
         lang = self.resolve_language(lang)
         return next(n for n, each in enumerate(self.segmenters) if lang in each.languages)
 
     @cached_property
-    def _spellings(self) -> list[bytes]:
+    def spellings(self) -> list[bytes]:
         """The UTF-8 bytes of each id, empty for a control symbol."""
         spellings = [b""] * len(self)
         for segmenter, shared_ids in zip(self.segmenters, self._shared_ids, strict=True):

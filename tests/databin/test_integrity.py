@@ -130,7 +130,7 @@ def test_a_misplaced_corpus_is_not_passed_over(news, place, message):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format": 1', '"format": 2', "has format 2"),
+        ('"format": ', '"format": 9', "format 9.*upgrade"),
         ("{", "", "damaged"),
         ('"zh"', '"zh", "de"', "damaged|was prepared as"),
         ('s": ', 'z": ', "damaged"),

@@ -7,7 +7,7 @@ from fairseq.models import register_model
 
 from fairseq_mixlingual.models.shape import ARCHITECTURES, Dropout, TransformerShape
 from fairseq_mixlingual.models.transformer import Transformer
-from fairseq_mixlingual.plugin.flags import flag
+from fairseq_mixlingual.plugin.flags import flag, with_defaults
 from fairseq_mixlingual.plugin.models.registered import (
     FreezeConfig,
     Seq2SeqModel,
@@ -44,9 +44,10 @@ class MixlingualModel(Transformer, Seq2SeqModel):
     @classmethod
     def build_model(cls, cfg: Any, task: Any) -> "MixlingualModel":
         require_task(task, "mixlingual", "a mixed-lingual model")
+        cfg = with_defaults(MixlingualModelConfig, cfg)
         rates = [cfg.dropout, cfg.attention_dropout, cfg.activation_dropout]
         dropout = Dropout(*(cfg.dropout if rate is None else rate for rate in rates))
-        model = cls(TransformerShape.from_config(cfg), task.vocabulary, dropout)
+        model = cls(TransformerShape.from_config(vars(cfg)), task.vocabulary, dropout)
         model.freeze(cfg)
         return model
 

@@ -13,7 +13,7 @@ from fairseq_mixlingual.models.growth import grow_embedding
 from fairseq_mixlingual.models.lora import with_adapters
 from fairseq_mixlingual.models.pretrained import Pretrained, PublicNetwork
 from fairseq_mixlingual.models.shape import NO_LORA, PRETRAINED_ARCH, PretrainedShape
-from fairseq_mixlingual.plugin.flags import flag
+from fairseq_mixlingual.plugin.flags import flag, with_defaults
 from fairseq_mixlingual.plugin.models.registered import FreezeConfig, Seq2SeqModel, require_task
 
 
@@ -34,6 +34,7 @@ class PretrainedModel(Pretrained, Seq2SeqModel):
     @classmethod
     def build_model(cls, cfg: Any, task: Any) -> "PretrainedModel":
         require_task(task, "mixlingual", "a public model")
+        cfg = with_defaults(PretrainedModelConfig, cfg)
         state: TaskState | None = task.loaded or (task.start and task.start.task)
         if not (state and state.network):
             raise InputError(
@@ -46,7 +47,7 @@ class PretrainedModel(Pretrained, Seq2SeqModel):
             if not 0 <= cfg.dropout < 1:
                 raise InputError(f"--dropout must be from 0 to under 1, not {cfg.dropout}")
             overrides |= {"dropout": cfg.dropout, "dropout_rate": cfg.dropout}
-        shape = PretrainedShape.from_config(cfg)
+        shape = PretrainedShape.from_config(vars(cfg))
         model = cls(PublicNetwork(**state.network), task.vocabulary, shape, **overrides)
         model.vocabulary = task.vocabulary
         model.freeze(cfg)

@@ -9,7 +9,7 @@ from torch import Tensor
 from fairseq_mixlingual.models.packing import Packing
 from fairseq_mixlingual.models.shape import UNILM_ARCHITECTURES, Dropout, UniLMShape
 from fairseq_mixlingual.models.unilm import UniLM
-from fairseq_mixlingual.plugin.flags import flag
+from fairseq_mixlingual.plugin.flags import flag, with_defaults
 from fairseq_mixlingual.plugin.models.registered import (
     FreezeConfig,
     RegisteredModel,
@@ -23,7 +23,9 @@ BASE = UNILM_ARCHITECTURES["unilm_base"]
 
 @dataclass
 class UniLMModelConfig(FreezeConfig):
-    bert: Optional[str] = flag(None, "start from this BERT: a Hugging Face name, or a folder")
+    bert: Optional[str] = flag(
+        None, "start from this BERT, RoBERTa or XLM-R: a Hugging Face name, or a folder"
+    )
     encoder_layers: int = flag(
         BASE.encoder_layers, "number of layers; of a BERT, the first so many"
     )
@@ -45,8 +47,11 @@ class UniLMModel(UniLM, RegisteredModel):
     @classmethod
     def build_model(cls, cfg: Any, task: Any) -> "UniLMModel":
         require_task(task, "unilm", "a UniLM")
+        cfg = with_defaults(UniLMModelConfig, cfg)
         attention = cfg.dropout if cfg.attention_dropout is None else cfg.attention_dropout
-        model = cls(UniLMShape.from_config(cfg), task.vocabulary, Dropout(cfg.dropout, attention))
+        model = cls(
+            UniLMShape.from_config(vars(cfg)), task.vocabulary, Dropout(cfg.dropout, attention)
+        )
         model.freeze(cfg)
         return model
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from fairseq.tasks import register_task
 
-from fairseq_mixlingual.checkpoints.bert import load_bert
+from fairseq_mixlingual.checkpoints.bert import layer_norm_eps, load_bert, read_config
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.models.shape import UNILM_ARCHITECTURES
 from fairseq_mixlingual.objectives.table import NoiseRates
@@ -33,6 +33,8 @@ class UniLMTask(MixtureTask):
     make_framing = staticmethod(SegmentFraming)
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
+        if not self.loaded and cfg.bert:
+            cfg.layer_norm_eps = layer_norm_eps(read_config(cfg.bert))
         model = super().build_model(cfg, from_checkpoint)
         source, rows = self.source_positions, model.shape.max_positions
         target = 3 if self.loaded else self.cfg.max_target_positions  # [SOS], a token and [EOS]
@@ -42,6 +44,6 @@ class UniLMTask(MixtureTask):
                 f"{rows}; lower --max-source-positions or --max-target-positions, or start a "
                 "model with more --max-positions"
             )
-        if cfg.bert and not self.loaded:
+        if not self.loaded and cfg.bert:
             load_bert(model, self.vocabulary, cfg.bert)
         return model

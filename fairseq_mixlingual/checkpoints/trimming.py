@@ -1,0 +1,46 @@
+"""A public model with only the part of its vocabulary that some corpora need."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.models.growth import symbol_dimension
+from fairseq_mixlingual.preparation.coverage import check_first_rows
+from fairseq_mixlingual.preparation.manifest import Manifest
+from fairseq_mixlingual.preparation.trimming import needed_pieces
+from fairseq_mixlingual.vocabulary.trimmed_tokenizers import trim_tokenizer
+from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
+
+
+def trim(checkpoint: Checkpoint, manifest: Manifest) -> Checkpoint:
+    task, old = checkpoint.task, checkpoint.task.vocabulary
+    if not old.public_tokenizer:
+        raise InputError(f"{checkpoint.path} is not from `mixlingual import`; leave out --trim-to")
+    check_first_rows(manifest, old)
+    needed = np.flatnonzero(needed_pieces(manifest, old)[: old.sizes[0]])
+    tokenizer, rows = trim_tokenizer(old.public_tokenizer, needed.tolist())
+    rows += range(old.sizes[0], len(old))  # the symbols that it has gained
+
+    state, trimmed = checkpoint.without_training_state(), dict[int, Tensor]()
+    for name, weight in checkpoint.weights.items():
+        if (dim := symbol_dimension(name)) is not None:
+            if weight.data_ptr() not in trimmed:  # tied weights stay one
+                trimmed[weight.data_ptr()] = weight.index_select(dim, torch.tensor(rows))
+            state["model"][name] = trimmed[weight.data_ptr()]
+    if network := task.network:
+        new_ids, config = {row: new for new, row in enumerate(rows)}, network["config"]
+        ids = {
+            k: new_ids.get(v)
+            for k, v in config.items()
+            if k.endswith("_token_id") and type(v) is int
+        }
+        network = {**network, "config": config | ids}
+    vocabulary = Vocabulary([tokenizer, *old.segmenters[1:]], old.conventions)
+    state["task_state"] = replace(
+        task, vocabulary=vocabulary, shortlists={}, network=network
+    ).to_dict()
+    return Checkpoint(checkpoint.path, state)

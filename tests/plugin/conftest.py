@@ -1,0 +1,1 @@
+from projects import base, empty, project  # noqa: F401
