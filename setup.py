@@ -42,6 +42,7 @@ setup(
         "langcodes>=3.5,<4",
         "language_data>=1.3,<2",
         "numpy>=1.24,<3",
+        "py3langid>=0.2.2,<1",
         "pyyaml>=6",
         "regex",
         "sacrebleu>=2.3,<3",

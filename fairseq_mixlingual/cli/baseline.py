@@ -1,13 +1,13 @@
 """Write the output of a baseline, one summary for each article.
 
-Score it with `mixlingual score`. Each baseline has its own --help.
+Score it with `mixlingual score`. Each baseline has its own --help. A model is a checkpoint, a
+folder or a Hugging Face name. A public one keeps its own search unless a flag says otherwise.
 """
 
 import argparse
 import logging
 import sys
 from collections.abc import Callable, Iterable
-from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _CHUNK = 1000
+_SEARCH = {"beam": 6, "max_len": 200, "no_repeat_ngram_size": 0}
 _CURE = "check the file and the language"
 
 Baseline = Callable[[argparse.Namespace, Iterable[str]], Iterable[str]]
@@ -62,16 +63,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         flags.add_argument("--sentences", type=_positive, metavar="K", help="default: 3")
 
     either = tetran.add_mutually_exclusive_group(required=True)
-    either.add_argument("--checkpoint", metavar="FILE", help="translates, by its mt objective")
-    tltran.add_argument("--checkpoint", required=True, metavar="FILE", help="trained on ms and mt")
+    either.add_argument("--checkpoint", metavar="MODEL", help="translates, by its mt objective")
+    tltran.add_argument("--checkpoint", required=True, metavar="MODEL", help="trained on ms and mt")
     for flags in (either, tltran):
         flags.add_argument(
-            "--translator", metavar="COMMAND", help="translates instead, from stdin to stdout"
+            "--translator",
+            metavar="COMMAND",
+            help="translates instead: a model, or a command that reads and writes lines",
         )
     for each in (tetran, tltran):
-        each.add_argument("--beam", type=_positive, default=6, metavar="N", help="default: 6")
-        each.add_argument("--max-len", type=_positive, default=200, metavar="N", help="in pieces")
-        each.add_argument("--no-repeat-ngram-size", type=int, default=0, metavar="N")
+        each.add_argument("--beam", type=_positive, metavar="N", help="default: 6")
+        each.add_argument("--max-len", type=_positive, metavar="N", help="in pieces (default: 200)")
+        each.add_argument("--no-repeat-ngram-size", type=int, metavar="N", help="default: 0")
         each.add_argument("--device", help="default: the GPU, if there is one")
 
 
@@ -139,34 +142,20 @@ def _lexrank(args: argparse.Namespace, articles: Iterable[str]) -> Iterable[str]
 
 def _tetran(args: argparse.Namespace, articles: Iterable[str]) -> Iterable[str]:
     """Translate each article, then apply LexRank."""
-    from fairseq_mixlingual.evaluation.baselines.translators import (
-        CommandTranslator,
-        translate_sentences,
-    )
+    from fairseq_mixlingual.generation.stages import translate_sentences
 
-    translator: Translator
-    if args.checkpoint is None:
-        translator = CommandTranslator(args.translator)
-    else:
-        translator = _objective(args, "mt", args.target_lang)
+    translator = _translator(args)
     translated = translate_sentences(articles, args.source_lang, translator)
     return _extracts(translated, args.sentences, args.target_lang)
 
 
 def _tltran(args: argparse.Namespace, articles: Iterable[str]) -> Iterable[str]:
     """Summarize each article in its own language, then translate the summary."""
-    from fairseq_mixlingual.evaluation.baselines.translators import (
-        CommandTranslator,
-        translate_sentences,
-    )
+    from fairseq_mixlingual.generation.stages import translate_sentences
     from fairseq_mixlingual.text.sentences import join_sentences
 
-    translator: Translator
-    if args.translator is None:
-        translator = _objective(args, "mt", args.target_lang)
-    else:
-        translator = CommandTranslator(args.translator)
-    summaries = _objective(args, "ms", args.source_lang)(list(articles))
+    translator = _translator(args)
+    summaries = _objective(args, args.checkpoint, "ms", args.source_lang)(list(articles))
     translated = translate_sentences(summaries, args.source_lang, translator)
     return [join_sentences(sentences, args.target_lang) for sentences in translated]
 
@@ -184,20 +173,28 @@ def _extracts(articles: Iterable[list[str]], count: int | None, lang: str) -> It
         logger.warning(f"{cut:,} articles are cut to their first {MAX_SENTENCES:,} sentences")
 
 
-def _objective(args: argparse.Namespace, name: str, target: str) -> "Translator":
-    """One objective of the checkpoint, as a function from texts to texts."""
-    from fairseq_mixlingual.summarizer import Summarizer
+def _translator(args: argparse.Namespace) -> "Translator":
+    from fairseq_mixlingual.evaluation.baselines.translators import CommandTranslator, names_a_model
 
-    return partial(
-        Summarizer.load(args.checkpoint, args.device).summarize,
-        target_lang=target,
-        source_lang=args.source_lang,
-        objective=name,
-        beam=args.beam,
-        max_len=args.max_len,
-        no_repeat_ngram_size=args.no_repeat_ngram_size,
-        progress=sys.stderr.isatty(),
-    )
+    if args.translator is None or names_a_model(args.translator):
+        return _objective(args, args.translator or args.checkpoint, "mt", args.target_lang)
+    return CommandTranslator(args.translator)
+
+
+def _objective(args: argparse.Namespace, model: str, name: str, target: str) -> "Translator":
+    """One objective of a model, as a function from texts to texts."""
+    from fairseq_mixlingual.generation.stages import Request, open_engine, open_stage
+
+    engine = open_engine(model, args.device)
+    search = {} if engine.task.network else dict(_SEARCH)
+    search |= {key: value for key in _SEARCH if (value := getattr(args, key)) is not None}
+    request = Request(name, args.source_lang, target, search, progress=sys.stderr.isatty())
+
+    def generate(texts: list[str]) -> list[str]:
+        with open_stage(engine, request, len(texts)) as stage:
+            return stage(texts)
+
+    return generate
 
 
 def _read(args: argparse.Namespace, path: str, field: str | None, flag: str) -> "Texts":

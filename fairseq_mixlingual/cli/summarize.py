@@ -1,14 +1,14 @@
-"""Summarize articles with a model: one output line for each input line, in order.
+"""Summarize articles with a model: one output for each input line or record, in order.
 
 The objective and the languages default to those that the model was trained on.
 """
 
 import argparse
-import glob
-from pathlib import Path
 
-from fairseq_mixlingual.cli._line_files import check_distinct, writing_lines
+from fairseq_mixlingual.cli import _records
 from fairseq_mixlingual.generation.settings import OPTIONS
+
+BATCHES_A_CHUNK = 32  # so many are sorted by length together, and then written out
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,11 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--quiet", action="store_true", help="show no progress")
 
     files = parser.add_argument_group("files")
-    files.add_argument("--input", default="-", metavar="FILE", help="or a glob (default: stdin)")
-    files.add_argument("--output", default="-", metavar="FILE", help="default: standard output")
-    files.add_argument("--format", help="text, jsonl, csv, tsv or parquet (default: by its name)")
-    files.add_argument("--field", metavar="NAME", help="the field or column that has the article")
-    files.add_argument("--encoding", metavar="NAME", help="of the input, if it is not Unicode")
+    _records.add_input_arguments(files)
+    _records.add_output_arguments(files)
 
     search = parser.add_argument_group("search", "A public model has defaults of its own.")
     for name, option in OPTIONS.items():
@@ -53,37 +50,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     search.add_argument(
         "--shortlist", action="store_true", help="consider only the target language's pieces"
     )
-    search.add_argument("--batch-size", type=int, metavar="N", help="default: 32")
-
-
-SEARCH = (*OPTIONS, "shortlist", "batch_size")
+    search.add_argument("--batch-size", type=int, default=32, metavar="N", help="default: 32")
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.files.records import read_records
-
-    inputs = [args.input]
-    if not Path(args.input).exists():
-        inputs = sorted(glob.glob(args.input, recursive=True)) or inputs
-    check_distinct([*inputs, args.checkpoint, args.translator], args.output)
-
-    with writing_lines(args.output) as write:
-        how = {"format": args.format, "fields": [args.field] if args.field else []}
-        articles = [  # all of them, so that a bad line stops us before any work
-            text for path in inputs for (text,) in read_records(path, encoding=args.encoding, **how)
-        ]
-
-        from fairseq_mixlingual.summarizer import Summarizer
+    # The whole input is checked first, so that a bad line stops us before any work.
+    with _records.summarizing(args, args.checkpoint, args.translator) as articles:
+        from fairseq_mixlingual.generation.stages import Request, open_engine, open_stage
 
         model = f"{args.checkpoint}@{args.revision}" if args.revision else args.checkpoint
-        summaries = Summarizer.load(model, args.device).summarize(
-            articles,
-            args.target_lang,
-            source_lang=args.source_lang,
-            objective=args.objective,
-            translator=args.translator and Summarizer.load(args.translator, args.device),
-            translate_first=args.translate_first,
+        engine = open_engine(model, args.device)
+        request = Request(
+            *(args.objective, args.source_lang, args.target_lang),
+            search={name: getattr(args, name) for name in OPTIONS},
+            shortlist=args.shortlist,
+            batch_size=args.batch_size,
             progress=not args.quiet,
-            **{name: value for name in SEARCH if (value := getattr(args, name)) is not None},
+            translator=args.translator and open_engine(args.translator, args.device),
+            translate_first=args.translate_first,
         )
-        write(summaries)
+        with open_stage(engine, request, len(articles)) as stage:
+            for texts in articles.chunks(BATCHES_A_CHUNK * max(args.batch_size, 1)):
+                articles.write(stage(texts))

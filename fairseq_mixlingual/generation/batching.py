@@ -2,14 +2,14 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
-from tqdm import tqdm
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.mixture.batches import split_into_batches
-from fairseq_mixlingual.preparation.coverage import REFUSED_SHARE, unknown_share
+from fairseq_mixlingual.preparation.coverage import REFUSED_SHARE
 from fairseq_mixlingual.text.scripts import fits_language
 from fairseq_mixlingual.vocabulary.vocabulary import Tokens, Vocabulary
 
@@ -36,39 +36,65 @@ def check_texts(texts: Iterable[str]) -> list[str]:
     return texts
 
 
+@dataclass
+class SourceEncoder:
+    """Gives each text's first `room` ids, and counts what the model will miss or misread."""
+
+    vocabulary: Vocabulary
+    lang: str
+    room: int
+    texts: int = 0
+    truncated: int = 0
+    foreign: int = 0
+    tokens: int = 0
+    unknown: int = 0
+
+    def __call__(self, texts: Sequence[str]) -> list[Tokens]:
+        encoded = [self.vocabulary.encode(text, self.lang) for text in texts]
+        self.texts += len(texts)
+        self.truncated += sum(len(ids) > self.room for ids in encoded)
+        self.foreign += sum(fits_language(text[:1000], self.lang) is False for text in texts)
+        self.tokens += sum(map(len, encoded))
+        self.unknown += sum(int((ids == self.vocabulary.unk).sum()) for ids in encoded)
+        return [ids[: self.room] for ids in encoded]
+
+    def warn(self) -> None:
+        share = f"of {self.texts:,} texts"
+        if self.truncated:
+            logger.warning(
+                f"{self.truncated:,} {share} are truncated to their first {self.room} tokens"
+            )
+        if self.foreign:
+            logger.warning(f"{self.foreign:,} {share} are read as {self.lang}, but do not look it")
+        if self.unknown > REFUSED_SHARE * self.tokens:
+            logger.warning(
+                f"{self.unknown / self.tokens:.0%} of the tokens are unknown to this model"
+            )
+
+
 def encode_texts(
     texts: Iterable[str], vocabulary: Vocabulary, lang: str, room: int
 ) -> list[Tokens]:
-    """Each text's first `room` ids. What the model will miss or misread is counted aloud."""
-    texts = check_texts(texts)
-    encoded, total = [vocabulary.encode(text, lang) for text in texts], len(texts)
-    if cut := sum(len(ids) > room for ids in encoded):
-        logger.warning(f"{cut:,} of {total:,} texts are truncated to their first {room} tokens")
-    if foreign := sum(fits_language(text[:1000], lang) is False for text in texts):
-        logger.warning(f"{foreign:,} of {total:,} texts are read as {lang}, but do not look it")
-    if encoded and (share := unknown_share(np.concatenate(encoded), vocabulary)) > REFUSED_SHARE:
-        logger.warning(
-            f"{share:.0%} of the tokens are unknown to this model, which cannot read them"
-        )
-    return [ids[:room] for ids in encoded]
+    """For texts that all come at once."""
+    encoder = SourceEncoder(vocabulary, lang, room)
+    sources = encoder(check_texts(texts))
+    encoder.warn()
+    return sources
 
 
 def map_in_batches(
     function: Callable[[list[Tokens]], Sequence[T]],
     sources: list[Tokens],
     batch_size: int,
-    label: str | None = None,
+    advance: Callable[[int], Any] = lambda count: None,
 ) -> list[T]:
-    """Results in the order of `sources`. With a label, progress is shown."""
+    """Results in the order of `sources`. `advance` is told the size of each finished batch."""
     if batch_size < 1:
         raise InputError(f"batch_size must be at least 1, not {batch_size}")
     sizes = np.array([len(source) for source in sources], np.int64)
     longest_first = np.argsort(-sizes, kind="stable")  # so memory runs out at once, or never
     results: dict[int, T] = {}
-    with tqdm(desc=label, total=len(sources), unit=" texts", disable=not label) as bar:
-        for batch in split_into_batches(
-            longest_first, sizes, batch_size * TOKENS_A_ROW, batch_size
-        ):
-            results.update(zip(batch.tolist(), function([sources[i] for i in batch]), strict=True))
-            bar.update(len(batch))
+    for batch in split_into_batches(longest_first, sizes, batch_size * TOKENS_A_ROW, batch_size):
+        results.update(zip(batch.tolist(), function([sources[i] for i in batch]), strict=True))
+        advance(len(batch))
     return [results[index] for index in range(len(sources))]

@@ -23,7 +23,7 @@ BLANK_RUNS = 8  # an output may not end after only so many spaces, or fewer
 
 
 class ExportedEngine:
-    """See `summarizer.Engine`."""
+    """See `stages.Engine`."""
 
     def __init__(self, folder: Path, device: str | None) -> None:
         self.task, self._files = read_folder(folder)

@@ -15,7 +15,7 @@ from fairseq_mixlingual.vocabulary.vocabulary import Tokens
 
 
 class TorchEngine:
-    """See `summarizer.Engine`."""
+    """See `stages.Engine`."""
 
     def __init__(self, checkpoint: Checkpoint, device: str | None) -> None:
         self.device = device or ("cuda" if torch.cuda.is_available() else "cpu")

@@ -3,21 +3,20 @@
 import shlex
 import shutil
 import subprocess
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from pathlib import Path
 
+from fairseq_mixlingual.checkpoints.hub import is_hub_name
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.text.sentences import split_sentences
 
 Translator = Callable[[list[str]], list[str]]
 
 
-def translate_sentences(texts: Iterable[str], lang: str, translator: Translator) -> list[list[str]]:
-    """Each text as translated sentences. The translator is called once, without repeats."""
-    split = [[" ".join(each.split()) for each in split_sentences(text, lang)] for text in texts]
-    distinct = list(dict.fromkeys(sentence for sentences in split for sentence in sentences))
-    translated = (" ".join(text.split()) for text in (translator(distinct) if distinct else []))
-    table = dict(zip(distinct, translated, strict=True))
-    return [[table[sentence] for sentence in sentences if table[sentence]] for sentences in split]
+def names_a_model(translator: str) -> bool:
+    """Whether it is a model's file, folder or OWNER/NAME, rather than a command."""
+    if Path(translator).is_dir() or (translator.endswith(".pt") and Path(translator).is_file()):
+        return True
+    return "/" in translator and is_hub_name(translator)
 
 
 class CommandTranslator:

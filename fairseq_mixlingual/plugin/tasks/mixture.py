@@ -196,7 +196,7 @@ class MixtureTask(FairseqTask):
         self.dictionary.use(own)
 
     def check_start(self, path: str, model: Any, resume: bool) -> None:
-        """Called by `patches.starting_checkpoint`, since fairseq's trainer restores no task."""
+        """Called by `patches.training_start`, since fairseq's trainer restores no task."""
         resuming.check_start(
             self.start or Checkpoint(path), self.training_state, model.shape, resume
         )

@@ -24,7 +24,7 @@ def check_start(checkpoint: Checkpoint, task: TaskState, shape: Shape, resuming:
         if value != ours[name] and (resuming or not name.startswith("lora_")):
             raise InputError(
                 f"{checkpoint.path} has --{name.replace('_', '-')} {value}, but this run has "
-                f"{ours[name]}; repeat its `--arch {checkpoint.arch}` and size flags"
+                f"{ours[name]}; leave out --arch and the size flags, which it brings itself"
             )
     if not resuming:
         return
