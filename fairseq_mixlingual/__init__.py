@@ -1,7 +1,8 @@
 """Cross-lingual summarization as a fairseq plugin.
 
-The public Python interface is `Summarizer`, `LanguageModel` and `InputError`; every submodule is
-private. Importing the package is instant: torch is loaded with the first model.
+The public Python interface is `prepare`, `train`, `score`, `Summarizer`, `LanguageModel` and
+`InputError`; every submodule is private. Importing the package is instant: torch is loaded with
+the first model.
 """
 
 import importlib
@@ -11,15 +12,25 @@ from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.plugin.patches.user_dir import RegisteringPath
 
 if TYPE_CHECKING:
+    from fairseq_mixlingual.evaluation.scoring.score import score
     from fairseq_mixlingual.language_model import LanguageModel
     from fairseq_mixlingual.summarizer import Summarizer
+    from fairseq_mixlingual.training.preparing import prepare
+    from fairseq_mixlingual.training.train import train
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "LanguageModel", "Summarizer"]
+__all__ = ["InputError", "LanguageModel", "Summarizer", "prepare", "score", "train"]
 __path__ = RegisteringPath(__path__)
+_MODULES = {
+    "LanguageModel": "language_model",
+    "Summarizer": "summarizer",
+    "prepare": "training.preparing",
+    "score": "evaluation.scoring.score",
+    "train": "training.train",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if module := {"LanguageModel": "language_model", "Summarizer": "summarizer"}.get(name):
+    if module := _MODULES.get(name):
         return getattr(importlib.import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -25,11 +25,7 @@ class Summarizer:
 
     @property
     def languages(self) -> list[str]:
-        vocabulary = self._engine.task.vocabulary
-        codes = vocabulary.conventions.codes if vocabulary.conventions else []
-        return list(
-            dict.fromkeys([*vocabulary.languages, *map(vocabulary.resolve_language, codes)])
-        )
+        return self._engine.task.vocabulary.all_languages
 
     def summarize(
         self,

@@ -40,7 +40,11 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = build_parser().parse_args(argv)
+    words, passed_on = list(sys.argv[1:] if argv is None else argv), []
+    if words[:1] == ["train"] and "--" in words:  # what follows is for fairseq-train
+        words, passed_on = words[: words.index("--")], words[words.index("--") + 1 :]
+    args = build_parser().parse_args(words)
+    args.passed_on = passed_on
     logging.basicConfig(format="%(message)s")
     logging.getLogger("fairseq_mixlingual").setLevel(logging.INFO)
     try:

@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.training import prepare
+    from fairseq_mixlingual.training.preparing import prepare
 
     prepare(
         args.manifest,

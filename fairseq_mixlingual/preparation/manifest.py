@@ -49,6 +49,7 @@ class Manifest:
     vocab_size: int | None
     vocabulary: str | None  # a BERT's folder or Hugging Face name
     entries: list[Entry]
+    exact_size: bool = True  # otherwise `vocab_size` gives way to what the text allows
 
     @classmethod
     def load(cls, path: Path) -> "Manifest":

@@ -144,10 +144,17 @@ def _descends(vocabulary: Vocabulary, start: Vocabulary) -> bool:
     return vocabulary.matches_bert(bert) if bert else vocabulary.extends(start)
 
 
+def suitable_size(text_bytes: int) -> int:
+    """The most pieces that so much text can teach."""
+    return max(1000, round(text_bytes // BYTES_A_PIECE, -3))
+
+
 def _new_vocabulary(manifest: Manifest, plans: list[Plan]) -> Vocabulary:
     languages, size = manifest.languages, manifest.vocab_size or DEFAULT_VOCAB_SIZE
     sample = sample_text(plans, languages)
     segmenter = train_segmenter(sample, languages, size, control_symbols(len(languages)))
+    if not manifest.exact_size:
+        return Vocabulary([segmenter])
     if (possible := len(segmenter.pieces)) != size:
         fault, bound = ("large", "or less") if possible < size else ("small", "or more")
         raise InputError(
@@ -155,7 +162,7 @@ def _new_vocabulary(manifest: Manifest, plans: list[Plan]) -> Vocabulary:
             f"set `vocab_size: {possible}` {bound}"
         )
     text = sum(sum(plan.scans["train"].text_bytes) for plan in plans if "train" in plan.scans)
-    if size > (suited := max(1000, round(text // BYTES_A_PIECE, -3))):
+    if size > (suited := suitable_size(text)):
         logger.warning(
             f"warning: {size:,} pieces are too many to learn from {text:,} bytes of text; set "
             f"`vocab_size: {suited}` in {manifest.path} and prepare a new folder, or start from a "

@@ -5,6 +5,7 @@ import fairseq_mixlingual.plugin.criterions.unilm_loss
 import fairseq_mixlingual.plugin.models.mixlingual
 import fairseq_mixlingual.plugin.models.pretrained
 import fairseq_mixlingual.plugin.models.unilm
+import fairseq_mixlingual.plugin.optim.budget_schedule
 import fairseq_mixlingual.plugin.optim.muon
 import fairseq_mixlingual.plugin.optim.radam
 import fairseq_mixlingual.plugin.tasks.mixlingual

@@ -1,5 +1,1 @@
-"""From a user's files to a trained model: what `mixlingual prepare` and `train` call."""
-
-from fairseq_mixlingual.training.preparing import prepare
-
-__all__ = ["prepare"]
+"""From a user's files to a scored model. Start at train.py; docs/quick-training.md is the guide."""

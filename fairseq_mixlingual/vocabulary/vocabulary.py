@@ -100,6 +100,13 @@ class Vocabulary:
     def index(self, symbol: str) -> int:
         return self._index[symbol]
 
+    @property
+    def all_languages(self) -> list[str]:
+        """With those that a public model has a code for."""
+        codes = self.conventions.codes if self.conventions else []
+        claimed = {match_language(lang, codes) for lang in self.languages}
+        return [*self.languages, *(code for code in codes if code not in claimed)]
+
     def resolve_language(self, lang: str) -> str:
         """This vocabulary's spelling of a code. A public encoder-decoder may be asked for any."""
         if known := match_language(lang, self.languages):

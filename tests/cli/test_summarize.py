@@ -72,7 +72,7 @@ def test_a_checkpoint_cut_short_gets_one_line(finetuned, tmp_path):
 
 
 def test_the_command_line_starts_without_torch():
-    program = "import sys, fairseq_mixlingual.cli as c; c._parser(); print(*sys.modules)"
+    program = "import sys, fairseq_mixlingual.cli as c; c.build_parser(); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
     assert "fairseq_mixlingual.cli.summarize" in modules.split()
     assert not {"torch", "fairseq"} & set(modules.split())

@@ -13,7 +13,7 @@ from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
 from fairseq_mixlingual.checkpoints.opening import open_checkpoint
 from fairseq_mixlingual.checkpoints.saving import save_state
 from fairseq_mixlingual.generation.families import load_network
-from fairseq_mixlingual.training import prepare
+from fairseq_mixlingual.training.preparing import prepare
 from fairseq_mixlingual.vocabulary.framing import Route, framing_of
 
 FLAGS = ["--arch", "mixlingual_pretrained", "-s", "en", "-t", "zh", "--batch-size", 8]

@@ -1,13 +1,13 @@
 """Applies the repairs to the running fairseq. Nothing on disk is edited."""
 
 from fairseq_mixlingual.plugin.patches import (
+    after_update,
     entry_points,
     generation_shards,
     half_precision,
     interactive_input,
     old_warnings,
     saved_models,
-    sigterm,
     spare_batches,
     text_scoring,
     training_start,
@@ -16,13 +16,13 @@ from fairseq_mixlingual.plugin.patches import (
 
 
 def install() -> None:
+    after_update.install()
     entry_points.install()
     generation_shards.install()
     half_precision.install()
     interactive_input.install()
     old_warnings.install()
     saved_models.install()
-    sigterm.install()
     spare_batches.install()
     text_scoring.install()
     training_start.install()

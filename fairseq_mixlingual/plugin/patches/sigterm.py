@@ -7,7 +7,6 @@ import logging
 import os
 import signal
 import threading
-from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -15,7 +14,7 @@ from fairseq import checkpoint_utils
 from fairseq.distributed import utils
 from fairseq.trainer import Trainer
 
-from fairseq_mixlingual.plugin.patches.wrapping import running_command, wrap
+from fairseq_mixlingual.plugin.patches.wrapping import running_command
 
 logger = logging.getLogger(__name__)
 
@@ -42,11 +41,8 @@ def _shield_worker() -> None:
     threading.Thread(target=obey_only_the_trainer, daemon=True).start()
 
 
-def _after_update(
-    original: Callable[..., Any], cfg: Any, trainer: Trainer, task: Any, epoch_itr: Any, *args: Any
-) -> Any:
-    losses, finished = original(cfg, trainer, task, epoch_itr, *args)
-    if not finished and _on_any_rank(_asked.is_set(), trainer):
+def stop_if_asked(cfg: Any, trainer: Trainer, epoch_itr: Any) -> None:
+    if _on_any_rank(_asked.is_set(), trainer):
         checkpoint_utils.save_checkpoint(cfg.checkpoint, trainer, epoch_itr, None)
         _on_any_rank(True, trainer)  # waits for the save: torchrun ends all ranks when one exits
         if trainer.is_data_parallel_master:
@@ -55,7 +51,6 @@ def _after_update(
                 "run the command again to go on"
             )
         raise SystemExit(128 + signal.SIGTERM)
-    return losses, finished
 
 
 def _on_any_rank(fact: bool, trainer: Trainer) -> bool:
@@ -63,8 +58,3 @@ def _on_any_rank(fact: bool, trainer: Trainer) -> bool:
         return fact
     count = torch.tensor([int(fact)], device=trainer.device)
     return bool(utils.all_reduce(count, trainer.data_parallel_process_group))
-
-
-def install() -> None:
-    if command := running_command("train"):
-        wrap(command, "validate_and_save", _after_update)

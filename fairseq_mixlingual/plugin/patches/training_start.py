@@ -45,6 +45,9 @@ def _start(original: Callable[..., Any], cfg: Any, trainer: Trainer, **kwargs: A
     loaded = original(cfg, trainer, **kwargs)
     _stop_if_finished(trainer)
     _warn_of_long_warmup(trainer)
+    if hasattr(trainer.lr_scheduler, "seconds"):  # the one clock that all ranks agree on
+        trainer.lr_scheduler.seconds = trainer.cumulative_training_time
+        trainer.lr_step_update()
     sigterm.listen()  # until now there was nothing to lose, so the signal kept its meaning
     return loaded
 

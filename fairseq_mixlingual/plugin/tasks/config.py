@@ -38,6 +38,9 @@ class MixtureConfig(FairseqDataclass):
     )
 
     valid_rouge: bool = flag(False, "log ROUGE when validating; implied by choosing the best by it")
+    validate_interval_minutes: Optional[float] = flag(
+        None, "validate and save after every so many minutes, instead of after each epoch"
+    )
     valid_beam: int = flag(1, "beam size for ROUGE when validating")
 
     shortlist: bool = flag(False, "generate only the pieces that are common in the target language")
@@ -75,5 +78,7 @@ def check(cfg: MixtureConfig) -> None:
     ):
         if not 0 <= (value := getattr(cfg, name, 0)) <= 1:
             raise InputError(f"--{name.replace('_', '-')} must be from 0 to 1, not {value}")
+    if cfg.validate_interval_minutes is not None and not cfg.validate_interval_minutes > 0:
+        raise InputError("--validate-interval-minutes must be above 0")
     if not cfg.corpus_temperature > 0:
         raise InputError(f"--corpus-temperature must be above 0, not {cfg.corpus_temperature}")

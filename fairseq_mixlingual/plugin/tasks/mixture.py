@@ -53,6 +53,7 @@ class MixtureTask(FairseqTask):
         self.dictionary = TextDictionary(self.data.vocabulary)
         self.loaded: TaskState | None = None  # to generate or validate, never to train
         self.generates = False
+        self._interval: int | None = None  # of time between validations, at the last update
         self.rouge_objective: str | None = None
 
     @property
@@ -202,6 +203,13 @@ class MixtureTask(FairseqTask):
         )
 
     # Validation
+
+    def is_time_to_validate(self, seconds: float, end_of_epoch: bool) -> bool:
+        """Called by `patches.after_update`, with the time that the run has trained for."""
+        if not (minutes := self.cfg.validate_interval_minutes):
+            return end_of_epoch
+        before, self._interval = self._interval, int(seconds / 60 / minutes)
+        return before is not None and self._interval > before
 
     def valid_step(self, sample: Sample, model: Any, criterion: Any) -> tuple[Tensor, int, Any]:
         loss, sample_size, log = super().valid_step(sample, model, criterion)

@@ -1,0 +1,22 @@
+"""Telling two languages apart, to notice that they were named the wrong way round."""
+
+from collections.abc import Sequence
+
+from fairseq_mixlingual.text.languages import base_language
+from fairseq_mixlingual.text.scripts import fits_language
+
+SAMPLE_TEXTS, SAMPLE_CHARACTERS = 100, 200
+
+
+def is_rather_in(texts: Sequence[str], named: str, other: str) -> bool:
+    """Whether the texts are surely in the language `other`, and not in the one `named`."""
+    import py3langid  # it takes a second to load
+
+    step = max(1, len(texts) // SAMPLE_TEXTS)
+    sample = " ".join(text[:SAMPLE_CHARACTERS] for text in texts[::step])
+    if base_language(named) == base_language(other):
+        return False
+    if fits_language(sample, named) is False:
+        return fits_language(sample, other) is True
+    ranking = [base_language(lang) for lang, _ in py3langid.rank(sample)]
+    return base_language(named) in ranking and ranking[0] == base_language(other)

@@ -1,0 +1,208 @@
+"""The user's table or manifest, and any further text, as the corpora of one run."""
+
+import json
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.evaluation.scoring.checks import check_language_code, check_script
+from fairseq_mixlingual.files.atomic import atomic_write
+from fairseq_mixlingual.files.records import RecordFile
+from fairseq_mixlingual.preparation.keys import BLANK, Keys, keys_of
+from fairseq_mixlingual.preparation.manifest import LANGUAGE, Entry, Manifest, stored_code
+from fairseq_mixlingual.preparation.source import Row, Source, find_files
+from fairseq_mixlingual.text.identification import is_rather_in
+from fairseq_mixlingual.text.languages import english_name, match_language
+from fairseq_mixlingual.vocabulary.framing import Route
+
+logger = logging.getLogger(__name__)
+
+FEWEST_ARTICLES = 50
+HELD_OUT_SHARE, HELD_OUT_LIMITS = 0.05, (10, 500)  # of the articles, for valid and test each
+SAMPLE = 1000
+FIELDS = ("source", "target")  # of the files that a run writes
+
+
+@dataclass(frozen=True)
+class Corpora:
+    """A manifest whose first entry holds the pairs to learn, and what one reading of them found."""
+
+    manifest: Manifest
+    keys: Keys  # of its training rows
+    sample: list[Row]  # spread evenly over them
+
+    @property
+    def route(self) -> Route:
+        source, target = self.manifest.entries[0].langs
+        return Route("ms" if source == target else "cls", source, target)
+
+    def held_out(self, folder: Path) -> Manifest:
+        """Write the valid and test sets that the pairs lack, and the rest of them, into `folder`.
+
+        All the rows of an article go to one split, which a hash of its text decides.
+        """
+        main, *others = self.manifest.entries
+        missing = [split for split in ("test", "valid") if split not in main.sources]
+        if not missing:
+            return self.manifest
+        whole = (self.keys != BLANK).all(1)
+        articles = np.unique(self.keys[whole, 0])
+        size = int(np.clip(len(articles) * HELD_OUT_SHARE, *HELD_OUT_LIMITS))
+        splits = [*missing, "train"]
+        places = np.minimum(articles.searchsorted(self.keys[:, 0]) // size, len(missing))
+        folder.mkdir(parents=True, exist_ok=True)
+        paths = {split: folder / f"{split}.jsonl" for split in splits}
+        with ExitStack() as stack:
+            files = [stack.enter_context(atomic_write(path)) for path in paths.values()]
+            for row, place, keep in zip(rows_of(main.sources["train"]), places, whole, strict=True):
+                if keep:
+                    files[place].write(as_json(row))
+        written = {split: Source(((path,),), FIELDS) for split, path in paths.items()}
+        main = replace(main, sources=main.sources | written)
+        return replace(self.manifest, entries=[main, *others])
+
+
+def rows_of(source: Source) -> Iterator[Row]:
+    return (row for _, rows in source.batches() for row in rows)
+
+
+def as_json(row: Row) -> str:
+    return json.dumps(dict(zip(FIELDS, row, strict=True)), ensure_ascii=False) + "\n"
+
+
+def from_table(
+    path: Path,
+    fields: Sequence[str],
+    langs: Sequence[str | None],
+    format: str | None,
+    encoding: str | None,
+) -> Manifest:
+    files = find_files(Path(), [str(path)], paired=False) if "*" in str(path) else ((path,),)
+    RecordFile(files[0][0], format, fields, encoding, "--fields").open()  # lists them, if need be
+    if len(fields) != 2 or fields[0] == fields[1]:
+        raise InputError(
+            f"{path}: name its article's field and its summary's, as in --fields text,summary"
+        )
+    if not all(langs):
+        raise InputError(f"{path}: name the articles' language with -s, and the summaries' with -t")
+    source = _code(langs[0] or "")
+    target = match_language(_code(langs[1] or ""), [source]) or _code(langs[1] or "")
+    train = Source(files, tuple(fields), format, encoding)
+    entry = Entry("summaries", (source, target), "pairs", 1.0, {"train": train})
+    return Manifest(path, list(dict.fromkeys(entry.langs)), None, None, [entry])
+
+
+def from_manifest(path: Path, langs: Sequence[str | None]) -> Manifest:
+    """With the summaries in the wanted direction first. Two languages go before one."""
+    manifest = Manifest.load(path)
+    wanted = [lang and (match_language(lang, manifest.languages) or lang) for lang in langs]
+    fitting = [
+        entry
+        for entry in manifest.entries
+        if entry.kind == "summaries" and "train" in entry.sources
+        if all(asked in (None, own) for asked, own in zip(wanted, entry.langs, strict=True))
+    ]
+    fitting = [entry for entry in fitting if len(set(entry.langs)) == 2] or fitting
+    if len(directions := sorted({"-".join(entry.langs) for entry in fitting})) != 1:
+        found = (
+            f"training summaries for {', '.join(directions)}" if fitting else "no such summaries"
+        )
+        raise InputError(f"{path} has {found}; name the languages of one corpus with -s and -t")
+    main = max(fitting, key=lambda entry: "test" in entry.sources)
+    return replace(
+        manifest, entries=[main, *(each for each in manifest.entries if each is not main)]
+    )
+
+
+def with_further_text(
+    manifest: Manifest,
+    parallel: Sequence[Sequence[str | Path]],
+    monolingual: Sequence[Sequence[str | Path]],
+    summaries: Sequence[Sequence[str | Path]],
+) -> Manifest:
+    """Each item holds the words of its flag: files, after a language for the last two."""
+    main, entries = manifest.entries[0], list(manifest.entries)
+    train = main.sources["train"]
+
+    def add(
+        kind: str, langs: tuple[str, ...], paths: Sequence[str | Path], fields: Sequence[str]
+    ) -> None:
+        if not 1 <= len(paths) <= len(langs):
+            raise InputError(
+                f"--{kind} takes {'one file' if len(langs) == 1 else 'one table, or two files'}"
+            )
+        is_table = len(paths) < len(langs)
+        files = find_files(Path(), list(map(str, paths)), paired=len(paths) == 2)
+        source = Source(files, tuple(fields) if is_table else (), None, train.encoding)
+        entries.append(Entry(kind, langs, f"further-{len(entries)}", 1.0, {"train": source}))
+
+    def listed(lang: str | Path) -> str:
+        if found := match_language(stored_code(str(lang)), main.langs):
+            return found
+        raise InputError(
+            f"further text starts with its language, {' or '.join(main.langs)}, not {lang}"
+        )
+
+    if parallel and main.langs[0] == main.langs[1]:
+        raise InputError("--parallel needs two languages; leave it out")
+    for paths in parallel:
+        add("parallel", main.langs, paths, main.langs)
+    for lang, *paths in monolingual:
+        add("monolingual", (listed(lang),), paths, ())
+    for lang, *paths in summaries:
+        add("summaries", (listed(lang),) * 2, paths, train.fields)
+    return replace(manifest, entries=entries)
+
+
+def read_corpora(manifest: Manifest) -> Corpora:
+    """Read the pairs once, and refuse too few of them, or languages that do not fit."""
+    main = manifest.entries[0]
+    keys = np.concatenate([keys_of(rows) for _, rows in main.sources["train"].batches()])
+    whole = (keys != BLANK).all(1)
+    where = main.sources["train"].files[0][0]
+    if (articles := len(np.unique(keys[whole, 0]))) < FEWEST_ARTICLES:
+        raise InputError(
+            f"{where} has {articles} different articles with a summary; "
+            f"training, validating and testing need at least {FEWEST_ARTICLES}"
+        )
+    if not whole.all():
+        logger.warning(f"warning: {where}: {(~whole).sum():,} rows with an empty side are left out")
+    chosen = set(np.flatnonzero(whole)[:: max(1, int(whole.sum()) // SAMPLE)].tolist())
+    sample = [row for number, row in enumerate(rows_of(main.sources["train"])) if number in chosen]
+    for entry in manifest.entries:
+        for source in entry.sources.values():
+            rows = sample if source is main.sources["train"] else next(source.batches())[1]
+            _check_languages(source, rows, entry.langs, main.langs)
+    if sum(len(summary.encode()) - 2 * len(text.encode()) for text, summary in sample) > 0:
+        raise InputError(
+            f"{where}: the summaries are far longer than the articles; name the article first"
+        )
+    return Corpora(manifest, keys, sample)
+
+
+def _check_languages(
+    source: Source, rows: list[Row], langs: Sequence[str], pair: Sequence[str]
+) -> None:
+    files = source.files[0]
+    for side, lang in enumerate(langs):
+        texts = [row[side] for row in rows]
+        where = f"{files[0]}, field {source.fields[side]!r}" if source.fields else str(files[side])
+        for other in pair:
+            if is_rather_in(texts, lang, other):
+                raise InputError(
+                    f"{where} is in {english_name(other)}, not {english_name(lang)}; "
+                    "the languages or the fields seem to be swapped"
+                )
+        check_script(where, texts, lang, "check the languages and the fields", "sampled row")
+
+
+def _code(lang: str) -> str:
+    check_language_code(lang)
+    if not LANGUAGE.fullmatch(code := stored_code(lang)):
+        raise InputError(f"{lang!r} is not a language code; use one such as en, zh or de")
+    return code

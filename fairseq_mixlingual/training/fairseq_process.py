@@ -1,0 +1,108 @@
+"""Running the stock fairseq-train, with its log in a file and one bar on the screen."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tqdm import tqdm
+
+from fairseq_mixlingual.errors import InputError
+
+_RECORD = re.compile(r"\| (train_inner|valid) \| (\{.*\})")
+_WARNING = re.compile(r"\| WARNING \| fairseq_mixlingual\S* \| (.*)")
+_ERROR = re.compile(r"(?:fairseq-train: )?error: (.*)")
+
+
+class Progress:
+    """Reads the log as it grows."""
+
+    def __init__(self, seconds: float, shown: bool) -> None:
+        self.figures = {"loss": "?", "valid ROUGE-1": "?"}
+        self.error = self.last_line = ""
+        self.bar = tqdm(
+            total=seconds,
+            bar_format="training {percentage:3.0f}% |{bar}| {desc}",
+            disable=not shown,
+            mininterval=0.5 if sys.stderr.isatty() else 30,
+            miniters=0,
+        )
+
+    def read(self, line: str) -> None:
+        self.last_line = line.strip() or self.last_line
+        if error := _ERROR.match(line):
+            self.error = error[1]
+        elif (warning := _WARNING.search(line)) and not self.bar.disable:
+            self.bar.write(f"warning: {warning[1]}", file=sys.stderr)
+        elif (found := _RECORD.search(line)) and not self.bar.disable:
+            record = json.loads(found[2])
+            if found[1] == "valid":
+                self.figures["valid ROUGE-1"] = record.get("valid_rouge1", "?")
+            else:
+                self.figures["loss"] = record.get("loss", "?")
+            done = min(
+                float(record.get("wall", self.bar.n)), self.bar.total
+            )  # it survives a resume
+            figures = ", ".join(f"{name} {value}" for name, value in self.figures.items())
+            left = tqdm.format_interval(self.bar.total - done)
+            self.bar.set_description_str(f"{left} left, {figures}", refresh=False)
+            self.bar.update(done - self.bar.n)
+
+
+def run_fairseq_train(
+    command: list[str], log: Path, seconds: float, lock: int, shown: bool
+) -> None:
+    """It writes to the log itself, so it loses nothing if this process is killed."""
+    places = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    if not (program := shutil.which(command[0], path=places)):
+        raise InputError(f"there is no {command[0]} here; install fairseq-mixlingual again")
+    with open(log, "ab") as output, open(log, "rb") as growing:
+        growing.seek(0, os.SEEK_END)
+        process = subprocess.Popen(
+            [program, *command[1:]],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            pass_fds=[lock],
+        )
+        progress, pending, running = Progress(seconds, shown), b"", True
+        with progress.bar, _passing_on_signals(process):
+            while running:
+                with suppress(subprocess.TimeoutExpired):
+                    running = process.wait(0.5) is None
+                *lines, pending = (pending + growing.read()).split(b"\n")
+                for line in lines:
+                    progress.read(line.decode(errors="replace"))
+    if process.returncode in (128 + signal.SIGTERM, -signal.SIGTERM):
+        raise SystemExit(128 + signal.SIGTERM)
+    if process.returncode == -signal.SIGKILL:
+        raise InputError(
+            "fairseq-train was killed, perhaps for its memory; run this again to go on"
+        )
+    if process.returncode and shutil.disk_usage(log).free < 1 << 20:
+        raise InputError(f"{log.parent}: the disk is full; make room, and run this again to go on")
+    if process.returncode:
+        raise InputError(
+            progress.error or f"fairseq-train failed ({progress.last_line}); see {log}"
+        )
+
+
+@contextmanager
+def _passing_on_signals(process: subprocess.Popen[bytes]) -> Iterator[None]:
+    """On SIGTERM it saves first. It never runs on after an error here."""
+    in_main = threading.current_thread() is threading.main_thread()
+    before = signal.signal(signal.SIGTERM, lambda *_: process.terminate()) if in_main else None
+    try:
+        yield
+    finally:
+        process.terminate()
+        process.wait()
+        if in_main:
+            signal.signal(signal.SIGTERM, before)

@@ -1,0 +1,93 @@
+"""The folder of a run: its files, and whether a command may go on in it."""
+
+import fcntl
+import json
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.files.atomic import atomic_write
+from fairseq_mixlingual.files.versions import Format
+
+logger = logging.getLogger(__name__)
+
+FORMAT = Format("run")
+LOCK = ".lock"
+# The start, the model and three checkpoints, each with the optimizer's two moments, in float32.
+BYTES_A_PARAMETER = 4 * (2 + 3 * 3)
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    def __truediv__(self, name: str) -> Path:
+        return self.path / name
+
+    def record(self) -> dict[str, Any] | None:
+        """What an earlier command wrote here: its `request`, and the `recipe` that it chose."""
+        path = self / "run.json"
+        if not path.is_file():
+            names = {each.name for each in self.path.iterdir()} if self.path.is_dir() else set()
+            if any(name[0] != "." for name in names) or self.path.is_file():
+                raise InputError(f"{self.path} holds something other than a run; name a new folder")
+            return None
+        try:
+            record = FORMAT.read(json.loads(path.read_bytes()), path)
+            return {key: record[key] for key in ("request", "recipe")}
+        except InputError:
+            raise
+        except (KeyError, TypeError, ValueError):
+            raise InputError(f"{path} is damaged; name a new folder") from None
+
+    def resumable(self, request: dict[str, Any]) -> dict[str, Any] | None:
+        """The earlier recipe, for the same request. Another may not replace a trained run."""
+        if not (record := self.record()):
+            return None
+        changed = [name for name, value in request.items() if record["request"].get(name) != value]
+        if changed and (any((self / "checkpoints").glob("*.pt")) or (self / "model.pt").exists()):
+            raise InputError(
+                f"{self.path} was trained with other {changed[0]}; repeat its command to go on, "
+                "or name a new folder"
+            )
+        return None if changed else record["recipe"]
+
+    def begin(self, request: dict[str, Any], recipe: dict[str, Any]) -> None:
+        """Clear what an attempt that never trained has left."""
+        shutil.rmtree(self / "data-bin", ignore_errors=True)
+        for name in ("start.pt", "train.log"):
+            (self / name).unlink(missing_ok=True)
+        with atomic_write(self / "run.json") as file:
+            json.dump(
+                {"format": FORMAT.version, "request": request, "recipe": recipe}, file, indent=1
+            )
+
+    def check_room(self, parameters: int) -> None:
+        existing = next(
+            each for each in (self.path, *self.path.absolute().parents) if each.exists()
+        )
+        written = sum(each.stat().st_size for each in self.path.glob("**/*.pt"))
+        needed, free = parameters * BYTES_A_PARAMETER - written, shutil.disk_usage(existing).free
+        if needed > free:
+            raise InputError(
+                f"{self.path}: the checkpoints need {needed / 1e6:,.0f} MB, but its disk has "
+                f"{free / 1e6:,.0f} MB free; make room, or name a folder on another disk"
+            )
+
+    @contextmanager
+    def locked(self) -> Iterator[int]:
+        """Gives a descriptor for fairseq-train to inherit, in case it outlives this process."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with open(self / LOCK, "w") as file:
+            with suppress(OSError):  # Lustre, for one, can be mounted without locks
+                try:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    logger.info(f"waiting for another command that is training in {self.path}")
+                    fcntl.flock(file, fcntl.LOCK_EX)
+            yield file.fileno()

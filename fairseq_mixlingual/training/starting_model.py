@@ -1,0 +1,66 @@
+"""The model that a run starts from."""
+
+import logging
+from collections.abc import Iterator
+
+from fairseq_mixlingual.checkpoints import hub
+from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
+from fairseq_mixlingual.checkpoints.opening import open_checkpoint
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.text.languages import base_language, english_name
+from fairseq_mixlingual.training.machine import Machine
+from fairseq_mixlingual.vocabulary.framing import Route
+
+logger = logging.getLogger(__name__)
+
+SCRATCH = "scratch"
+T5_LANGUAGES = {"en", "de", "fr", "ro"}
+MBART_LANGUAGES = (
+    "af ar az bn cs de en es et fa fi fr gl gu he hi hr id it ja ka kk km ko lt lv mk ml mn mr my "
+    "ne nl pl ps pt ro ru si sl sv sw ta te th tl tr uk ur vi xh zh"
+)
+LARGE_GPU = 20 * 2**30  # holds 600 million parameters, their optimizer and a batch
+
+
+def open_start(name: str | None, route: Route, machine: Machine) -> Checkpoint | None:
+    """The named model, or the best that the hub offers. None stands for a new one."""
+    if name == SCRATCH:
+        return None
+    checkpoint = open_checkpoint(name or _choose(route, machine), encoders=True)
+    if origin := checkpoint.task.origin:
+        licence = origin.get("licence", "not stated")
+        logger.info(
+            f"{origin['name']} has {checkpoint.parameters:,} parameters; licence: {licence}"
+        )
+    return checkpoint
+
+
+def candidates(route: Route, machine: Machine) -> Iterator[tuple[str, str]]:
+    """Models that cover the two languages and fit the machine, best first, each with its reason."""
+    source, target = map(base_language, route[1:])
+    if source == "en" and target in T5_LANGUAGES:
+        size = "base" if machine.gpu_bytes else "small"
+        yield f"google-t5/t5-{size}", f"it summarizes English and writes {english_name(target)}"
+    if machine.gpu_bytes >= LARGE_GPU and {source, target} <= set(MBART_LANGUAGES.split()):
+        yield "facebook/mbart-large-50-many-to-many-mmt", "it reads and writes both languages"
+    if source != target:
+        yield f"Helsinki-NLP/opus-mt-{source}-{target}", "it translates between the two languages"
+    size = "base" if machine.gpu_bytes >= LARGE_GPU else "small"
+    yield f"google/mt5-{size}", "it has read 101 languages"
+
+
+def _choose(route: Route, machine: Machine) -> str:
+    tried = []
+    for name, reason in candidates(route, machine):
+        try:
+            hub.require_file(name, "config.json")
+        except InputError:
+            tried.append(name)
+            continue
+        passed = f"; {' and '.join(tried)} cannot be downloaded" if tried else ""
+        logger.info(f"starting from {name}, since {reason}, and it trains on {machine}{passed}")
+        return name
+    raise InputError(
+        f"none of {', '.join(tried)} can be downloaded; check the connection and the extra "
+        "`pretrained`, or give --from a folder, another name or scratch"
+    )

@@ -1,0 +1,189 @@
+"""`train`, step by step: check, choose, prepare, run fairseq-train, keep the best, score it."""
+
+import json
+import logging
+import math
+import shlex
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
+from fairseq_mixlingual.checkpoints.saving import save_state
+from fairseq_mixlingual.checkpoints.trimming import trim
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.preparation import coverage, pipeline
+from fairseq_mixlingual.preparation.manifest import Manifest
+from fairseq_mixlingual.training import corpora as reading
+from fairseq_mixlingual.training.fairseq_process import run_fairseq_train
+from fairseq_mixlingual.training.machine import Machine
+from fairseq_mixlingual.training.recipe import Recipe, make_recipe
+from fairseq_mixlingual.training.run_folder import RunFolder
+from fairseq_mixlingual.training.starting_model import SCRATCH, open_start
+from fairseq_mixlingual.training.testing import score_run
+from fairseq_mixlingual.vocabulary.framing import Route
+
+logger = logging.getLogger(__name__)
+
+Files = Sequence[Sequence[str | Path]]
+
+USER_DIR = Path(__file__).absolute().parents[1]
+TRIMMED_FROM = 100_000  # pieces; on a CPU, a larger vocabulary costs more than all the layers
+SEARCH = {"beam": 4, "no_repeat_ngram_size": 3}
+OWN_FLAGS = ("--save-dir", "--no-save", "--disable-validation", "--checkpoint-suffix")
+
+
+def train(
+    data: str | Path,
+    run: str | Path,
+    *,
+    fields: Sequence[str] = (),
+    source_lang: str | None = None,
+    target_lang: str | None = None,
+    start: str | Path | None = None,
+    minutes: float = 30,
+    parallel: Files = (),
+    monolingual: Files = (),
+    summaries: Files = (),
+    format: str | None = None,
+    encoding: str | None = None,
+    fairseq_flags: Sequence[str] = (),
+    dry_run: bool = False,
+    progress: bool = True,
+) -> dict[str, Any]:
+    """Train a summarizer, and score it on held-out rows. Called again, it goes on where it stopped.
+
+    Args:
+        data: A CSV, TSV, JSONL or Parquet file of pairs, or a manifest (.yaml).
+        run: The folder that gets model.pt, scores.json and report.html.
+        fields: The article's field and the summary's.
+        source_lang: The articles' language. A manifest with one direction needs neither language.
+        target_lang: The summaries' language.
+        start: A Hugging Face name, a folder, a checkpoint or "scratch". By default, a public model
+            that covers the languages and fits the machine.
+        minutes: The time to train for, validation included. Preparing and testing come on top.
+        parallel: Translated text. An item is `[source_file, target_file]`, or `[table]` with the
+            two language codes as its fields.
+        monolingual: Plain text. An item is `[lang, file]`.
+        summaries: Summaries within one language. An item is `[lang, articles, summaries]`, or
+            `[lang, table]` with the same `fields`.
+        format: Of `data`, if its name does not tell.
+        encoding: Of the files, if it is not Unicode.
+        fairseq_flags: Further words for fairseq-train. A flag among them replaces the chosen one.
+        dry_run: Write nothing, and return only `command`.
+        progress: Show a bar on standard error.
+
+    Returns:
+        What scores.json holds, where `systems` has what `score` gives for the model and for each
+        baseline, and `command`, the words of the fairseq-train command.
+
+    Raises:
+        InputError: If a file or an argument is wrong, or the disk is too full.
+    """
+    _check_arguments(minutes, fields, fairseq_flags, [*parallel, *monolingual, *summaries])
+    folder, langs = RunFolder(Path(run)), (source_lang, target_lang)
+    folder.record()
+    if Path(data).suffix.lower() not in (".yaml", ".yml"):
+        manifest = reading.from_table(Path(data), fields, langs, format, encoding)
+    elif fields or format or encoding:
+        raise InputError(
+            f"{data} is a manifest, which has its own `fields`, `format` and `encoding`"
+        )
+    else:
+        manifest = reading.from_manifest(Path(data), langs)
+    corpora = reading.read_corpora(
+        reading.with_further_text(manifest, parallel, monolingual, summaries)
+    )
+    request = {
+        "data": [
+            [*each.langs, *(s.fingerprint for s in each.sources.values())]
+            for each in corpora.manifest.entries
+        ],
+        "--from": start and str(start),
+        "--minutes": minutes,
+        "fairseq flags": list(map(str, fairseq_flags)),
+    }
+
+    machine = Machine.here(cpu="--cpu" in fairseq_flags)
+    stored, model = folder.resumable(request), None
+    if not stored or not (request["--from"] == SCRATCH or (folder / "start.pt").exists()):
+        model = _open_model(start and str(start), corpora, machine)
+    recipe = Recipe(**stored) if stored else make_recipe(corpora, model, minutes, machine)
+    command = ["fairseq-train", str(folder / "data-bin"), "--user-dir", str(USER_DIR)]
+    command += ["--save-dir", str(folder / "checkpoints")]
+    command += [] if recipe.vocab_size else ["--finetune-from-model", str(folder / "start.pt")]
+    command += [*recipe.flags, *map(str, fairseq_flags)]
+    if dry_run:
+        return {"command": command}
+
+    with folder.locked() as lock:
+        if not (folder / "model.pt").exists():
+            folder.check_room(recipe.parameters)
+        if not folder.resumable(request):
+            folder.begin(request, asdict(recipe))
+        if model:
+            save_state(model.without_training_state(), folder / "start.pt")
+            del model  # fairseq-train needs the memory
+        manifest = corpora.held_out(folder / "data")
+        if not (folder / "model.pt").exists():
+            _prepare(manifest, folder, recipe)
+            logger.info(f"running, with its log in {folder / 'train.log'}:\n{shlex.join(command)}")
+            run_fairseq_train(command, folder / "train.log", minutes * 60, lock, progress)
+            _keep_best(folder, recipe, corpora.route)
+        if not (folder / "scores.json").exists():
+            score_run(
+                folder,
+                manifest.entries[0],
+                corpora.route,
+                None if machine.gpu_bytes else "cpu",
+                progress,
+            )
+    return {**json.loads((folder / "scores.json").read_bytes()), "command": command}
+
+
+def _check_arguments(
+    minutes: float, fields: Sequence[str], flags: Sequence[str], further: Files
+) -> None:
+    if not 0 < minutes < math.inf:
+        raise InputError(f"--minutes must be above 0, not {minutes}")
+    for words in (fields, flags, *further):
+        if isinstance(words, str | Path):
+            raise InputError(
+                f"{str(words)!r} stands where a list belongs; give its parts as a list"
+            )
+    if taken := [flag for flag in flags if str(flag).partition("=")[0] in OWN_FLAGS]:
+        raise InputError(f"a run needs its checkpoints where it puts them; leave out {taken[0]}")
+
+
+def _open_model(name: str | None, corpora: reading.Corpora, machine: Machine) -> Checkpoint | None:
+    model = open_start(name, corpora.route, machine)
+    if not (model and model.task.vocabulary.public_tokenizer):
+        return model
+    coverage.check_first_rows(corpora.manifest, model.task.vocabulary)
+    if machine.gpu_bytes or len(model.task.vocabulary) < TRIMMED_FROM:
+        return model
+    model = trim(model, corpora.manifest)
+    logger.info(f"trimmed to the data's pieces, it has {model.parameters:,} and trains on a CPU")
+    return model
+
+
+def _prepare(manifest: Manifest, folder: RunFolder, recipe: Recipe) -> None:
+    start = None if recipe.vocab_size else Checkpoint(folder / "start.pt").task.vocabulary
+    is_new = not (start or (folder / "data-bin/vocabulary.json").exists())
+    size = (manifest.vocab_size or recipe.vocab_size) if is_new else None
+    manifest = replace(
+        manifest, vocab_size=size, exact_size=False, vocabulary=start and str(folder / "start.pt")
+    )
+    # In one process: workers would start a calling script again, unless it guards against that.
+    pipeline.prepare(manifest, folder / "data-bin", processes=1, start=start)
+
+
+def _keep_best(folder: RunFolder, recipe: Recipe, route: Route) -> None:
+    """Without its optimizer, and set to summarize with no flags."""
+    best = Checkpoint(folder / "checkpoints/checkpoint_best.pt")
+    resolve = best.task.vocabulary.resolve_language
+    main = Route(route.objective, resolve(route.source), resolve(route.target))
+    search = {**best.task.search, **SEARCH, "max_len": recipe.max_len}
+    task = replace(best.task, routes=[main], search=search)
+    save_state({**best.without_training_state(), "task_state": task.to_dict()}, folder / "model.pt")

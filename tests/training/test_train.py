@@ -1,0 +1,224 @@
+"""`mixlingual train`, from a table to a scored model."""
+
+import csv
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import time
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from commands import mixlingual
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import fairseq_mixlingual
+from fairseq_mixlingual import InputError, Summarizer
+from fairseq_mixlingual.plugin.optim.budget_schedule import BudgetConfig, BudgetSchedule
+from fairseq_mixlingual.training import corpora
+from fairseq_mixlingual.training.machine import Machine
+from fairseq_mixlingual.training.starting_model import candidates
+from fairseq_mixlingual.vocabulary.framing import Route
+
+COLUMNS = ["--fields", "text,title", "-s", "en", "-t", "zh"]
+OPTIONS = {
+    "fields": ["text", "title"],
+    "source_lang": "en",
+    "target_lang": "zh",
+    "start": "scratch",
+}
+
+
+def write_table(path, rows):
+    """As a spreadsheet saves it in much of Europe."""
+    with open(path, "w", encoding="utf-8-sig", newline="") as file:
+        numbered = ([f"00{number}", *row] for number, row in enumerate(rows))
+        csv.writer(file, delimiter=";").writerows([["ID", "Text", "Title"], *numbered])
+    return path
+
+
+@pytest.fixture(scope="module")
+def rows(corpus):
+    sides = (corpus / f"synthetic.en-zh.train.{side}" for side in ("source", "target"))
+    return list(zip(*(path.read_text().splitlines()[:400] for path in sides), strict=True))
+
+
+@pytest.fixture(scope="module")
+def table(rows, tmp_path_factory):
+    return write_table(tmp_path_factory.mktemp("table") / "pairs.csv", rows)
+
+
+def flags_of(command):
+    return dict(zip(command, command[1:], strict=False))
+
+
+def test_a_table_becomes_a_scored_model_that_summarizes_tables(table, rows, pretrained, tmp_path):
+    run, start = tmp_path / "my run", ["--from", pretrained]
+    command = ["train", table, run, *COLUMNS, *start, "--", "--max-update", 60, "--dropout", 0]
+    done = mixlingual(*command)
+    assert (
+        "fairseq-train" in done.err and "valid ROUGE-1" in done.err and "| INFO |" not in done.err
+    )
+    systems = json.loads((run / "scores.json").read_text())["systems"]
+    assert list(systems) == ["model", "untuned", "lead", "constant"]
+    assert systems["model"]["rouge1"]["f"] > systems["constant"]["rouge1"]["f"] + 10
+    assert "untuned" in (run / "report.html").read_text()
+
+    test = [
+        tuple(json.loads(line).values()) for line in (run / "test.jsonl").read_text().splitlines()
+    ]
+    trained = mixlingual("decode", run / "data-bin", "summaries/en-zh", "train", "source").out
+    assert len(test) == 20 and not [article for article, _ in test if article in trained]
+    out = tmp_path / "out.csv"
+    files = ["--input", write_table(tmp_path / "new.csv", test), "--field", "text", "--output", out]
+    mixlingual("summarize", run / "model.pt", *files, "--output-format", "csv")
+    fields = ["--ref", out, "--ref-field", "title", "--hyp", out, "--hyp-field", "summary"]
+    again = json.loads(mixlingual("score", *fields, "--lang", "zh", "--json").out)
+    assert again == systems["model"] and out.read_text().splitlines()[1].startswith("000,")
+
+    facts = json.loads(mixlingual("inspect", run / "model.pt", "--json").out)
+    assert facts["routes"] == ["cls en-zh"] and facts["source_prefixes"] == {"cls en-zh": ""}
+    assert shlex.split(facts["command"])[:2] == ["fairseq-train", str(run / "data-bin")]
+    assert mixlingual(*command).out == done.out and "fairseq-train" not in mixlingual(*command).err
+    assert "other --minutes" in mixlingual("train", "--minutes", 3, *command[1:], check=False).error
+
+
+@pytest.mark.slow
+def test_a_killed_run_goes_on_and_keeps_its_budget(table, corpus, public, tmp_path):
+    further = [
+        "--summaries",
+        "en",
+        *(corpus / f"synthetic.en-en.train.{s}" for s in ("source", "target")),
+    ]
+    command = [
+        "train",
+        table,
+        tmp_path / "run",
+        *COLUMNS,
+        "--from",
+        public("t5"),
+        "--minutes",
+        0.3,
+        *further,
+    ]
+    last = tmp_path / "run/checkpoints/checkpoint_last.pt"
+    with subprocess.Popen(["mixlingual", *map(str, command)], start_new_session=True) as first:
+        while not last.exists() and first.poll() is None:
+            time.sleep(0.1)
+        os.killpg(first.pid, signal.SIGKILL)
+    before = torch.load(last)["extra_state"]["previous_training_time"]
+
+    assert "the model" in mixlingual(*command).out
+    log = (tmp_path / "run/train.log").read_text()
+    assert f"Loaded checkpoint {last}" in log and "ms_loss" in log
+    assert before < 18 < torch.load(last)["extra_state"]["previous_training_time"]
+    facts = json.loads(mixlingual("inspect", tmp_path / "run/model.pt", "--json").out)
+    assert facts["source_prefixes"] == {"cls en-zh": "summarize English to Chinese: "}
+
+
+@pytest.mark.slow
+def test_python_trains_from_scratch_on_a_manifest(corpus, tmp_path):
+    options = {"source_lang": "zho", "target_lang": "en", "start": "scratch", "progress": False}
+    flags = ["--max-update", "3", "--arch", "mixlingual_tiny"]
+    result = fairseq_mixlingual.train(
+        corpus / "corpora.yaml", tmp_path, **options, fairseq_flags=flags
+    )
+    assert flags_of(result["command"])["--objectives"] == "ms=3,mt=2,mlm=1,dae=1,cls=8"
+    assert list(result["systems"]) == ["model", "lead", "constant"]
+    articles = (corpus / "synthetic.zh-en.test.source").read_text().splitlines()
+    outputs = Summarizer.load(tmp_path / "model.pt").summarize(articles)
+    assert outputs == (tmp_path / "outputs/model.txt").read_text().splitlines()
+
+
+def test_a_dry_run_writes_nothing_and_further_text_brings_its_objectives(table, corpus, tmp_path):
+    english, chinese = (corpus / f"synthetic.en-zh.train.{side}" for side in ("source", "target"))
+    further = ["--parallel", english, chinese, "--monolingual", "zho_Hans", chinese]
+    command = ["train", table, tmp_path / "run", *COLUMNS, "--from", "scratch", "--minutes", 6]
+    words = shlex.split(mixlingual(*command, *further, "--dry-run", "--", "--lr", 1).out)
+    assert (
+        words[0] == "fairseq-train" and words[-2:] == ["--lr", "1"] and not list(tmp_path.iterdir())
+    )
+    assert flags_of(words)["--objectives"] == "mt=2,mlm=1,dae=1,cls=8"
+    assert flags_of(words)["--stop-time-hours"] == "0.1"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"fields": ["text", "summary"]}, "no field 'summary', only 'ID', 'Text', 'Title'"),
+        ({"fields": []}, "has the fields 'ID', 'Text', 'Title'.*--fields"),
+        ({"fields": "text,title"}, "where a list belongs"),
+        ({"source_lang": "zh", "target_lang": "en"}, "'text' is in English, not Chinese.*swapped"),
+        ({"source_lang": "de", "target_lang": "en"}, "'text' is in English, not German.*swapped"),
+        ({"target_lang": None}, "with -t"),
+        ({"minutes": 0}, "above 0"),
+        ({"start": "missing.pt"}, "missing.pt is not a file"),
+        ({"fairseq_flags": ["--save-dir", "x"]}, "leave out --save-dir"),
+        ({"monolingual": [["fr", "x.txt"]]}, "en or zh, not fr"),
+    ],
+)
+def test_a_mistake_is_refused_before_anything_is_written(table, tmp_path, change, message):
+    with pytest.raises(InputError, match=message):
+        fairseq_mixlingual.train(table, tmp_path / "run", **OPTIONS | change)
+    assert not list(tmp_path.iterdir())
+
+
+def test_few_rows_a_foreign_folder_and_a_full_disk_are_refused(table, rows, tmp_path, monkeypatch):
+    few = write_table(tmp_path / "few.csv", rows[:30] * 5)
+    with pytest.raises(InputError, match="has 30 different articles"):
+        fairseq_mixlingual.train(few, tmp_path / "run", **OPTIONS)
+    with pytest.raises(InputError, match="something other than a run"):
+        fairseq_mixlingual.train(table, tmp_path, **OPTIONS)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=3_000_000))
+    with pytest.raises(InputError, match="3 MB free"):
+        fairseq_mixlingual.train(table, tmp_path / "run", **OPTIONS)
+    assert not (tmp_path / "run/data-bin").exists()
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 2**32), st.integers(60, 300))
+def test_no_article_is_in_two_splits_and_no_row_is_lost(rows, tmp_path_factory, seed, count):
+    folder, rng = tmp_path_factory.mktemp("split"), np.random.default_rng(seed)
+    copies = [(f" {rows[n][0].upper()}!", rows[n + 1][1]) for n in rng.integers(count, size=count)]
+    table = write_table(folder / "pairs.csv", [*rows[:count], ("", "空"), *copies])
+    read = corpora.read_corpora(
+        corpora.from_table(table, ["text", "title"], ["en", "zh"], None, None)
+    )
+    splits = [
+        list(corpora.rows_of(each)) for each in read.held_out(folder).entries[0].sources.values()
+    ]
+
+    articles = [{text.strip(" !").lower() for text, _ in split} for split in splits]
+    assert len(splits) == 3 and min(map(len, articles)) >= 10
+    assert sum(map(len, articles)) == len(set.union(*articles))
+    assert sum(map(len, splits)) == 2 * count
+
+
+def test_the_rate_follows_the_clock_or_the_updates_whichever_is_further():
+    from fairseq_mixlingual.plugin.optim.radam import FairseqRAdam, RAdamConfig
+
+    optimizer = FairseqRAdam(RAdamConfig(lr=[1.0]), [torch.zeros(1, requires_grad=True)])
+    schedule = BudgetSchedule(BudgetConfig(lr=[2.0], max_update=1000, stop_time_hours=1), optimizer)
+    for minutes, updates, rate in [
+        (1.5, 1, 1),
+        (20, 9, 2),
+        (45, 9, 1),
+        (1, 875, 0.5),
+        (61, 9, 0.04),
+    ]:
+        schedule.seconds = lambda minutes=minutes: 60 * minutes
+        assert schedule.step_update(updates) == pytest.approx(rate)
+
+
+def test_the_default_model_covers_the_languages_and_fits_the_machine():
+    def first(source, target, gigabytes):
+        return next(candidates(Route("cls", source, target), Machine(gigabytes << 30, False, 1)))[0]
+
+    assert first("eng_Latn", "de", 0) == "google-t5/t5-small"
+    assert first("en", "zh", 0) == first("en", "zh", 8) == "Helsinki-NLP/opus-mt-en-zh"
+    assert "mbart-large-50" in first("ja", "zh", 40) and first("yo", "yo", 0) == "google/mt5-small"
