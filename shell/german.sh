@@ -36,7 +36,8 @@ if grep -qsE 'amx_bf16|avx512_bf16' /proc/cpuinfo; then options+=(--bf16); fi # 
 logged "$system/train.log" "$ROOT/shell/finetune.sh" "$run/data-bin" "$run/start.pt" "$system" en de \
     --objectives "$objectives" "${options[@]}" --adam-betas 0.9,0.98 --label-smoothing 0.1 \
     --dropout 0 --freeze-embeddings --batch-size 32 --epoch-size $((updates * 32 / 3)) \
-    --max-source-positions 56 --max-target-positions 56 --batch-size-valid 128 --num-workers 0 "$@"
+    --max-source-positions 56 --max-target-positions 56 --num-workers 0 \
+    --valid-objectives cls --batch-size-valid 128 "$@"
 
 stage "Summarizing the test split"
 # summarize OUTPUT MODEL [flags]: nine in ten training synopses have at most 24 pieces.

@@ -29,6 +29,8 @@ from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 logger = logging.getLogger(__name__)
 
 T5_POSITIONS = 512  # it has no table of positions, but was trained on so many
+# fairseq-validate passes on only those flags that a checkpoint has a value for.
+VALIDATE_FLAGS = ("data", "objectives", "source_lang", "target_lang", "corpora")
 RENAMED_SETTINGS = {  # transformers' names, and ours
     "num_beams": "beam",
     "length_penalty": "lenpen",
@@ -89,9 +91,11 @@ def _untrained_state(
     """The least that fairseq's commands accept as a checkpoint."""
     cfg = {
         "model": {"_name": arch, **sizes},
-        "task": {"_name": task_name},
+        "task": {"_name": task_name, **dict.fromkeys(VALIDATE_FLAGS)},
         "criterion": {"_name": f"{task_name}_loss"},
         "common": {"seed": 1},
+        "dataset": {"train_subset": "train", "disable_validation": False},
+        "checkpoint": {"best_checkpoint_metric": "loss", "maximize_best_checkpoint_metric": False},
     }
     history = {"criterion_name": "", "optimizer_name": "", "lr_scheduler_state": {}}
     return {

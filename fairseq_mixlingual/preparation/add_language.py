@@ -57,7 +57,7 @@ def with_language(
         raise InputError(f"{data_bin} has a {model}'s vocabulary, which is fixed; drop --pieces")
     if old.public_tokenizer:
         check_first_rows(manifest, old)
-        return with_symbols_for(old, [listed])
+        return with_symbols_for(old, [*old.languages, listed])
     if old.wordpieces:  # BERT has no rows for new pieces, so the language gets only its tag
         return old.with_segmenter(replace(old.wordpieces, languages=(listed,)))
     sample = sample_text(plan_corpora(manifest, data_bin, processes), [listed])
@@ -72,9 +72,6 @@ def with_symbols_for(old: Vocabulary, languages: Sequence[str]) -> Vocabulary:
     if not old.conventions:  # an encoder's tokenizer, for one of our own networks
         needed += control_symbols(len(new)) if language_tag(0) not in old else []
     elif old.conventions.uses_codes:
-        sources_only = old.conventions.sources
-        needed += [
-            old.conventions.code(lang) for lang in new if not match_language(lang, sources_only)
-        ]
+        needed += map(old.conventions.code, languages)
     missing = [symbol for symbol in dict.fromkeys(needed) if symbol not in old]
     return old.with_segmenter(AddedSymbols.of(new, missing)) if new or missing else old

@@ -59,6 +59,7 @@ def make_recipe(
         "criterion": f"{task}_loss",
         "arch": start.arch if start else "mixlingual_base" if is_large else "mixlingual_small",
         "objectives": _objectives(corpora, is_unilm),
+        "valid-objectives": route.objective,
         "source-lang": route.source,
         "target-lang": route.target,
         "max-source-positions": source,

@@ -112,7 +112,8 @@ class Vocabulary:
         if known := match_language(lang, self.languages):
             return known
         if self.conventions:
-            return match_language(lang, self.conventions.codes) or base_language(lang)
+            codes = self.conventions.codes  # among them, zh_TW must not become zh
+            return match_language(lang, codes) or (lang if codes else base_language(lang))
         raise InputError(
             f"unknown language {lang!r}; this vocabulary knows {', '.join(self.languages)} "
             "(see `mixlingual add-language`)"

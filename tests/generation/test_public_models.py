@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 import pytest
 import torch
+from commands import mixlingual
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from public_models import AWKWARD, FAMILIES, TELLING, generate, load
@@ -15,6 +16,7 @@ from fairseq_mixlingual import InputError, Summarizer
 from fairseq_mixlingual.checkpoints.opening import open_checkpoint
 from fairseq_mixlingual.generation.families import load_network
 from fairseq_mixlingual.models.padding import pad_sources
+from fairseq_mixlingual.text.sentences import join_sentences, split_sentences
 from fairseq_mixlingual.vocabulary.framing import Route, framing_of
 
 ROUTE = {"objective": "mt", "source_lang": "en", "target_lang": "zh"}
@@ -122,8 +124,42 @@ def test_any_spelling_of_a_language_finds_the_models_code(public, texts, family)
         assert summarizer.summarize(texts, target, source_lang=source) == expected
     with pytest.raises(InputError, match="name both"):
         summarizer.summarize(texts, "zh")
-    with pytest.raises(InputError, match="no code for the language 'tlh'"):
-        summarizer.summarize(texts, "tlh", source_lang="en")
+    for lang in ("tlh", "de_Cyrl"):
+        with pytest.raises(InputError, match=f"no code for the language '{lang}'"):
+            summarizer.summarize(texts, lang, source_lang="en")
+
+
+def test_a_summarizer_and_a_translator_chain_in_either_order(public):
+    bart, marian = (Summarizer.load(public(family)) for family in ("bart", "marian"))
+    articles = ["Sales grew in Lima. Rivals are watching.", "", "Oslo ordered 58 buses."]
+
+    def translated(texts):
+        split = [split_sentences(text, "en") for text in texts]
+        return [join_sentences(marian.summarize(each), "zh") for each in split]
+
+    assert bart.summarize(articles, translator=marian) == translated(bart.summarize(articles))
+    first = bart.summarize(articles, translator=marian, translate_first=True)
+    assert first == bart.summarize(translated(articles), "zh", objective="ms") and first[0]
+
+
+def test_the_pipeline_baselines_take_public_models(public):
+    article, bart, marian = (
+        "Sales grew in Lima. Rivals are watching.",
+        public("bart"),
+        public("marian"),
+    )
+    flags = [
+        "--checkpoint",
+        bart,
+        "--translator",
+        marian,
+        "--source-lang",
+        "en",
+        "--target-lang",
+        "zh",
+    ]
+    expected = Summarizer.load(bart).summarize([article], translator=Summarizer.load(marian))
+    assert mixlingual("baseline", "tltran", *flags, stdin=article).out.splitlines() == expected
 
 
 def test_a_public_model_summarizes_unless_told_otherwise(public, texts):

@@ -5,8 +5,9 @@ import shutil
 import pytest
 import torch
 from commands import fairseq, generate, mixlingual, train
-from jobs import assert_same_weights
+from jobs import Job, assert_same_weights
 from public_models import generate as plain_transformers
+from public_models import load
 
 from fairseq_mixlingual import Summarizer
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
@@ -45,11 +46,17 @@ def tune(folder, out, *flags, check=True):
 
 def assert_transformers_agrees(checkpoint, folder, articles):
     mixlingual("export", checkpoint, folder, "--format", "transformers")
-    prefix = framing_of(Checkpoint(checkpoint).task.vocabulary)(Route("cls", "en", "zh")).prefix
-    expected = Summarizer.load(checkpoint).summarize(articles[:6])
-    assert any(expected) and repr(prefix) in (folder / "README.md").read_text()
-    assert plain_transformers(folder, articles[:6], prefix) == expected
-    assert Summarizer.load(folder).summarize(articles[:6]) == expected
+    frame = framing_of(Checkpoint(checkpoint).task.vocabulary)(Route("cls", "en", "zh"))
+    assert repr(frame.prefix) in (folder / "README.md").read_text()
+    ours, texts = Summarizer.load(checkpoint), articles[:6]
+    assert plain_transformers(folder, texts, frame.prefix) == ours.summarize(texts)
+
+    # So little training leaves many outputs empty, so some are made to go on.
+    search = {"no_repeat_ngram_size": 2, "beam": 3, "min_len": 8}
+    theirs = {"no_repeat_ngram_size": 2, "num_beams": 3, "min_length": 8 + len(frame.prompt)}
+    expected = ours.summarize(texts, **search)
+    assert all(expected) and Summarizer.load(folder).summarize(texts, **search) == expected
+    assert plain_transformers(folder, texts, frame.prefix, **theirs) == expected
 
 
 @pytest.mark.parametrize(
@@ -68,12 +75,20 @@ def test_transformers_writes_what_summarize_does_after_training(start, articles,
 
 
 def test_the_loss_is_that_of_transformers(start, public, corpus, articles):
-    from public_models import load
-
     folder, (tokenizer, model) = start("t5"), load(public("t5"))
     flags = ["--task", "mixlingual", "--path", folder / "start.pt", "--valid-subset", "test"]
-    overrides = {"objectives": "cls", "source_lang": "en", "target_lang": "zh"}
-    flags += ["--model-overrides", overrides, "--batch-size", 7, "--log-format", "json"]
+    flags += [
+        "--objectives",
+        "cls",
+        "-s",
+        "en",
+        "-t",
+        "zh",
+        "--batch-size",
+        7,
+        "--log-format",
+        "json",
+    ]
     (ours,) = fairseq("validate", folder / "data-bin", *flags).logged("test")[-1:]
 
     titles = (corpus / "synthetic.en-zh.test.target").read_text().splitlines()
@@ -128,6 +143,16 @@ def test_lora_trains_only_adapters_and_is_merged_to_average_and_export(start, ar
     tune(folder, tmp_path / "whole", *MIXTURE, *QUICK, *again)
     after = Checkpoint(tmp_path / "whole/checkpoint_last.pt").state["model"]
     torch.testing.assert_close(after, Checkpoint(last).weights)
+
+
+@pytest.mark.slow
+def test_two_ranks_equal_one_that_accumulates(start, tmp_path):
+    folder, flags = start("m2m100"), [*FLAGS, *MIXTURE, "--disable-validation", "--epoch-size", 64]
+    flags += ["--finetune-from-model", folder / "start.pt", "--max-update", 3]
+    for rank in two_ranks(folder / "data-bin", tmp_path / "two", *flags):
+        rank.succeed()
+    Job(folder / "data-bin", tmp_path / "one", *flags, "--update-freq", 2).succeed()
+    assert_same_weights(tmp_path / "one", tmp_path / "two", 1e-4)
 
 
 def test_frozen_parts_stay_and_the_others_learn(start, tmp_path):

@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import time
+from itertools import pairwise
 from types import SimpleNamespace
 
 import numpy as np
@@ -54,7 +55,7 @@ def table(rows, tmp_path_factory):
 
 
 def flags_of(command):
-    return dict(zip(command, command[1:], strict=False))
+    return dict(pairwise(command))
 
 
 def test_a_table_becomes_a_scored_model_that_summarizes_tables(table, rows, pretrained, tmp_path):
@@ -115,7 +116,7 @@ def test_a_killed_run_goes_on_and_keeps_its_budget(table, corpus, public, tmp_pa
 
     assert "the model" in mixlingual(*command).out
     log = (tmp_path / "run/train.log").read_text()
-    assert f"Loaded checkpoint {last}" in log and "ms_loss" in log
+    assert f"Loaded checkpoint {last}" in log and '"ms_loss"' in log and "valid_ms_loss" not in log
     assert before < 18 < torch.load(last)["extra_state"]["previous_training_time"]
     facts = json.loads(mixlingual("inspect", tmp_path / "run/model.pt", "--json").out)
     assert facts["source_prefixes"] == {"cls en-zh": "summarize English to Chinese: "}

@@ -19,7 +19,9 @@ from fairseq_mixlingual.plugin.models.registered import FreezeConfig, Seq2SeqMod
 
 @dataclass
 class PretrainedModelConfig(FreezeConfig):
-    dropout: Optional[float] = flag(None, "dropout (default: the model's own)")
+    dropout: Optional[float] = flag(
+        None, "dropout, and the most in attention (default: the model's own)"
+    )
     lora_rank: int = flag(0, "above 0, train only LoRA adapters of this rank on the linear layers")
     lora_scale: float = flag(NO_LORA.lora_scale, "factor on each adapter: LoRA's alpha over rank")
     checkpoint_activations: bool = flag(
@@ -47,6 +49,8 @@ class PretrainedModel(Pretrained, Seq2SeqModel):
             if not 0 <= cfg.dropout < 1:
                 raise InputError(f"--dropout must be from 0 to under 1, not {cfg.dropout}")
             overrides |= {"dropout": cfg.dropout, "dropout_rate": cfg.dropout}
+            for name in ("attention_dropout", "activation_dropout"):
+                overrides[name] = min(cfg.dropout, state.network["config"].get(name, 0))
         shape = PretrainedShape.from_config(vars(cfg))
         model = cls(PublicNetwork(**state.network), task.vocabulary, shape, **overrides)
         model.vocabulary = task.vocabulary

@@ -37,6 +37,7 @@ class MixtureConfig(FairseqDataclass):
         None, "truncate longer sources (default: 1024, for unilm 448, or the checkpoint's)"
     )
 
+    valid_objectives: Optional[str] = flag(None, "validate only on these of the objectives")
     valid_rouge: bool = flag(False, "log ROUGE when validating; implied by choosing the best by it")
     validate_interval_minutes: Optional[float] = flag(
         None, "validate and save after every so many minutes, instead of after each epoch"

@@ -79,12 +79,13 @@ class Loader:
 
     def validation(self, split: str) -> ScheduleDataset:
         """The noise is the same in every run, so that losses can be compared."""
-        streams = []
-        for name in self.weights:
+        streams, named = [], self.cfg.valid_objectives
+        objectives = parse_weights(named, self.selection.table) if named else self.weights
+        for name in objectives:
             is_reference = self.selection.table[name].generates
             streams += (self.whole_targets if is_reference else self.selection).streams(name, split)
         if not streams:
-            raise self.selection.missing(self.weights, split)
+            raise self.selection.missing(objectives, split)
         self._check(streams, split)
         return self.dataset(Schedule(streams), seed=0, by_length=True)
 

@@ -1,0 +1,76 @@
+"""Published weights against transformers. They are downloaded once, into Hugging Face's cache."""
+
+import os
+
+import pytest
+from commands import mixlingual
+from public_models import AWKWARD, generate, transformers
+
+from fairseq_mixlingual import InputError, Summarizer
+from fairseq_mixlingual.checkpoints import hub
+
+pytestmark = pytest.mark.slow
+large = pytest.mark.skipif(
+    not os.environ.get("MIXLINGUAL_DOWNLOAD"), reason="set MIXLINGUAL_DOWNLOAD"
+)
+
+T5 = "google-t5/t5-small"
+ARTICLES = [
+    "The town council voted on Monday to rebuild the old harbour bridge, which has been closed since "
+    "a storm cracked two of its piers last winter. Work will start in May and last about 18 months. "
+    "Until then, a ferry will cross every 20 minutes. Shop owners said they had lost a third of their trade.",
+    "Researchers have found that honeybees sleep more after a day of learning new routes.",
+]
+
+
+def needs(model):
+    try:
+        hub.require_file(model, "config.json")
+    except InputError as error:
+        pytest.skip(str(error))
+
+
+@pytest.mark.parametrize(
+    ("model", "prefix"),
+    [
+        (T5, "summarize: "),
+        pytest.param("google/flan-t5-small", "summarize: ", marks=large),
+        pytest.param("facebook/bart-large-cnn", "", marks=large),
+    ],
+)
+def test_ids_and_summaries_are_those_of_transformers(model, prefix):
+    needs(model)
+    summarizer, tokenizer = (
+        Summarizer.load(model),
+        transformers.AutoTokenizer.from_pretrained(model),
+    )
+    vocabulary = summarizer._engine.task.vocabulary
+    for text in AWKWARD:
+        assert (
+            vocabulary.encode(text, "en").tolist()
+            == tokenizer(text, add_special_tokens=False)["input_ids"]
+        )
+    if not prefix:  # its own beam, lengths, penalty and blocking
+        assert summarizer.summarize(ARTICLES) == generate(model, ARTICLES)
+    for beam in (1, 4) if prefix else ():
+        expected = generate(model, ARTICLES, prefix, num_beams=beam, max_new_tokens=30)
+        assert summarizer.summarize(ARTICLES, beam=beam, max_len=30) == expected
+
+
+def test_a_cached_revision_summarizes_in_german_offline(monkeypatch):
+    needs(T5)
+    english = Summarizer.load(T5).summarize(ARTICLES[1:])
+    revision = hub.read_origin(T5)["revision"]
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    flags = ["--revision", revision, "--translator", T5, "-t", "de", "--quiet"]
+    german = mixlingual("summarize", T5, *flags, stdin=ARTICLES[1])
+    expected = generate(T5, english, "translate English to German: ", max_new_tokens=200)
+    assert german.out.splitlines() == expected and not german.err
+
+
+def test_chinese_is_refused_for_t5(corpus, tmp_path):
+    needs(T5)
+    refused = mixlingual(
+        "prepare", corpus / "corpora.yaml", tmp_path / "data", "--vocabulary", T5, check=False
+    )
+    assert "Chinese tokens are unknown" in refused.error and not list(tmp_path.iterdir())
