@@ -16,9 +16,10 @@ large = pytest.mark.skipif(
 
 T5 = "google-t5/t5-small"
 ARTICLES = [
-    "The town council voted on Monday to rebuild the old harbour bridge, which has been closed since "
-    "a storm cracked two of its piers last winter. Work will start in May and last about 18 months. "
-    "Until then, a ferry will cross every 20 minutes. Shop owners said they had lost a third of their trade.",
+    "The town council voted on Monday to rebuild the old harbour bridge, which has been closed "
+    "since a storm cracked two of its piers last winter. Work will start in May and last about 18 "
+    "months. Until then, a ferry will cross every 20 minutes. Shop owners said they had lost a "
+    "third of their trade.",
     "Researchers have found that honeybees sleep more after a day of learning new routes.",
 ]
 

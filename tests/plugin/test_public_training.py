@@ -5,7 +5,7 @@ import shutil
 import pytest
 import torch
 from commands import fairseq, generate, mixlingual, train
-from jobs import Job, assert_same_weights
+from jobs import Job, assert_same_weights, two_ranks
 from public_models import generate as plain_transformers
 from public_models import load
 
