@@ -13,14 +13,15 @@ def prepare(
     data_bin: str | Path,
     *,
     vocabulary: str | Path | None = None,
-    workers: int | None = None,
+    workers: int | None = 1,
     keep_leaks: bool = False,
 ) -> Path:
     """Binarize the corpora that a manifest lists into the folder `data_bin`, and return that.
 
     `vocabulary` is the model to go on from: a checkpoint, a folder or a Hugging Face name. It
-    replaces the manifest's `vocabulary` and `vocab_size`. `workers` defaults to one process a
-    core. Training items that also occur in a valid or test set are removed, unless `keep_leaks`.
+    replaces the manifest's `vocabulary` and `vocab_size`. `workers=None` uses every core; with
+    more than one, a script needs Python's usual `if __name__ == "__main__"`. Training items that
+    also occur in a valid or test set are removed, unless `keep_leaks`.
     """
     listed = Manifest.load(Path(manifest))
     if vocabulary:

@@ -103,7 +103,7 @@ def test_new_segments_copy_berts_and_positions_are_tiled(bert):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"model_type": "roberta"}, "not shaped like BERT: its model_type is roberta"),
+        ({"model_type": "electra"}, "not shaped like BERT: its model_type is electra"),
         ({"hidden_act": "relu"}, "not shaped like BERT"),
         ({"num_attention_heads": 8}, "add --encoder-attention-heads 8"),
         ({"num_hidden_layers": 1}, "add --encoder-layers 1"),

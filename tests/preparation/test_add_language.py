@@ -112,3 +112,20 @@ def test_the_grown_model_learns_to_write_the_new_language(grown, data_bin, tmp_p
     summaries = [line.split("\t")[2] for line in log.splitlines() if line.startswith("D-")]
     assert len(summaries) == 4
     assert all(text and set(text) <= set("schpfzwäöüei. ") for text in summaries)
+
+
+def test_a_checkpoint_alone_is_enough_to_prepare_and_fine_tune(empty, finetuned, vocabulary):
+    """The manifest has a language that is new, and another spelling of one that is not."""
+    corpus = german(empty) | {"langs": ["eng_Latn", "de"]}
+    empty.list(corpus, languages=["eng_Latn", "de"])
+    empty.run("--vocabulary", finetuned)
+    assert empty.vocabulary.extends(vocabulary) and empty.vocabulary.languages == LANGUAGES
+    assert f"{GERMAN}: up to date" in empty.run("--vocabulary", finetuned).err
+
+    flags = ["--objectives", "cls", "-s", "en_XX", "-t", "deu", "--finetune-from-model", finetuned]
+    train(empty.data_bin, empty.folder / "run", *flags)
+    model = Summarizer.load(empty.folder / "run/checkpoint_last.pt")
+    expected = model.summarize(["Sales grew."], max_len=4)
+    assert model.summarize(["Sales grew."], "DE", source_lang="eng", max_len=4) == expected
+    decoded = mixlingual("decode", empty.data_bin, "summaries/eng-deu_Latn", "test", "target")
+    assert decoded.out.splitlines() == empty.sentences("de", 100)[:4]

@@ -88,3 +88,8 @@ def test_cached_words_give_the_ids_of_the_whole_text(encoder, texts):
     data, sizes = encoder.encode(texts, "en")
     assert memoryview(data).cast("H").tolist() == [i for ids in expected for i in ids]
     assert sizes.tolist() == [len(ids) for ids in expected]
+
+
+def test_a_vocabulary_that_is_too_large_for_its_text_gets_a_warning(empty):
+    result = empty.prepare(empty.pairs("news", train=empty.news(300)), vocab_size=2000)
+    assert "2,000 pieces are too many" in result.err and "`vocab_size: 1000`" in result.err

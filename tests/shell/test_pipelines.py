@@ -171,3 +171,52 @@ def test_unilm_arxiv_and_unilm_finetune(arxiv_copy, monkeypatch):
         printed, *((f"{test}.target", out / f"{name}.txt", "en") for name in systems)
     )
     assert "'bert': 'google-bert/bert-base-uncased'" in (out / "bert/train.log").read_text()
+
+
+@pytest.fixture(scope="module")
+def packages(corpus, tmp_path_factory):
+    """Debian's descriptions, in letters that the tiny T5 knows. German is English backwards."""
+    rng, path = random.Random(0), tmp_path_factory.mktemp("debian") / "packages.jsonl"
+    text = (corpus / "synthetic.en-zh.train.source").read_text()[:9000]
+    words = sorted(set(re.findall(r"\b[a-z]{3,}\b", text)))
+    with open(path, "w") as file:
+        for _ in range(100):
+            package = {
+                key: " ".join(rng.sample(words, n)) for key, n in [("long", 9), ("synopsis", 3)]
+            }
+            record = {f"{key}_en": text for key, text in package.items()}
+            record |= {f"{key}_de": text[::-1] for key, text in package.items()}
+            print(json.dumps(record), file=file)
+    return path
+
+
+def test_german(packages, public, tmp_path):
+    mixture = "cls=8,ms=3,mt=2,cmlm,mlm,dae"
+    settings = {"MODEL": public("t5"), "OBJECTIVES": mixture, "PAIRS": 20, "UPDATES": 3}
+    printed = run(
+        SHELL / "german.sh", packages, "--tensorboard-logdir=", RUN=tmp_path, **settings
+    ).stdout
+
+    system = tmp_path / f"{mixture}.20.3"
+    outputs = [
+        *(tmp_path / f"{name}.txt" for name in ("constant", "untuned", "pipeline")),
+        system / "test.txt",
+    ]
+    assert_prints_scores_of(
+        printed, *((tmp_path / "text/test.target", each, "de") for each in outputs)
+    )
+    log = (system / "train.log").read_text()
+    assert (
+        re.search(r"cls en-de .* of 20 examples", log) and "ms de-de" in log and "cmlm en-de" in log
+    )
+    assert "set another RUN" in run(SHELL / "german.sh", packages, RUN=tmp_path, check=False).stderr
+
+
+def test_german_with_an_arxiv_run_adds_the_language(arxiv, packages, tmp_path):
+    printed = run(SHELL / "german.sh", arxiv, packages, *TINY, RUN=tmp_path).stdout
+    assert f"zh-en: all {TEST_PAPERS} test summaries are unchanged" in printed
+    assert printed.count("\nROUGE-1 ") == 5  # four systems, and a comparison
+    assert (
+        f"Loaded checkpoint {tmp_path}/grown/pretrained.pt"
+        in (tmp_path / "finetuned/train.log").read_text()
+    )
