@@ -49,7 +49,7 @@ def plain_search(
         log_probs = (packing.unpack(states)[:, -1] @ model.embedding[:size].T).log_softmax(1)
         candidates = []
         for (total, tokens), row in zip(beams, log_probs, strict=True):
-            allowed = torch.tensor(vocabulary.is_text[:size] & (len(tokens) < args.max_len))
+            allowed = torch.tensor(vocabulary.is_writable[:size] & (len(tokens) < args.max_len))
             has_text = any(vocabulary.symbols[token] != WORD_START for token in tokens)
             allowed[eos] = has_text or len(tokens) == args.max_len
             for start in range(len(tokens) - n + 1 if n else 0):

@@ -8,4 +8,4 @@ expect_arguments 0 "$@"
 use_venv test
 cd -- "$ROOT"
 
-exec python -m pytest --numprocesses auto --maxprocesses 8 "$@"
+exec python -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal "$@"

@@ -1,6 +1,6 @@
 """Runs the real `mixlingual` and `fairseq-*` commands, each in a process of its own.
 
-The processes are forked from one that has imported torch and fairseq, which saves seconds a call.
+The processes are forked from one that has run `preloaded`, which saves seconds a call.
 It has not imported the plugin, so `--user-dir` does its real work.
 """
 
@@ -18,7 +18,7 @@ from pathlib import Path
 USER_DIR = Path(__file__).parents[1] / "fairseq_mixlingual"
 
 _server = multiprocessing.get_context("forkserver")
-_server.set_forkserver_preload(["torch", "torch._dynamo", "fairseq"])
+_server.set_forkserver_preload(["preloaded"])
 
 
 @dataclass

@@ -31,7 +31,7 @@ def export_transformer(model: Transformer, task: TaskState, folder: Path, search
     if not (route := main_route(task.routes)):
         raise InputError("this model was not trained to summarize or translate; fine-tune it first")
     vocabulary, network = task.vocabulary, transformers_twins.network(model, task)
-    written = vocabulary.is_text & (
+    written = vocabulary.is_writable & (
         np.arange(len(vocabulary)) < vocabulary.output_size(route.target)
     )
     written[[vocabulary.eos, framing_of(vocabulary)(route).prompt[-1]]] = True

@@ -92,7 +92,7 @@ class ExportedEngine:
         if settings.convention == "transformers":
             return [[vocabulary.index(name)] for name in settings.suppressed if name in vocabulary]
         rows = np.union1d(ids, [vocabulary.bos, vocabulary.unk, *tags])  # it adds these to any list
-        controls = rows[~vocabulary.is_text[rows] & (rows != vocabulary.eos)]
+        controls = rows[~vocabulary.is_writable[rows] & (rows != vocabulary.eos)]
         forbidden = [[index] for index in controls.tolist()]
         if settings.min_len and WORD_START in vocabulary:
             space = [vocabulary.index(WORD_START)]

@@ -75,7 +75,7 @@ class Generator:
             ids = self.shortlist
         suppressed = [vocabulary.index(name) for name in settings.suppressed if name in vocabulary]
         if settings.convention == "fairseq":
-            banned = ~vocabulary.is_text[ids] & (ids != vocabulary.eos)
+            banned = ~vocabulary.is_writable[ids] & (ids != vocabulary.eos)
             spaces, prompt = vocabulary.is_space[ids], []
         else:  # transformers lets a model write control symbols, and leaves them out of the text
             prompt = self.frame.prompt

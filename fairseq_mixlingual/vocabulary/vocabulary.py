@@ -132,6 +132,11 @@ class Vocabulary:
         return np.array([bool(spelling) for spelling in self.spellings])
 
     @cached_property
+    def is_writable(self) -> NDArray[np.bool_]:
+        """For each id, whether it is text that a file may hold. No reader takes a NUL."""
+        return np.array([spelling not in (b"", b"\0") for spelling in self.spellings])
+
+    @cached_property
     def is_space(self) -> NDArray[np.bool_]:
         """For each id, whether it spells nothing but the start of a word."""
         return np.array([spelling == b" " for spelling in self.spellings])

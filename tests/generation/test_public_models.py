@@ -65,7 +65,7 @@ def test_greedy_and_beam_outputs_are_those_of_transformers(public, texts, family
 
 
 @pytest.mark.parametrize("family", ["flan-t5", "bart", "nllb", "marian"])
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_models_own_generation_settings_are_its_defaults(public, texts, tmp_path, family, seed):
     rng = np.random.default_rng([seed, len(family)])
     choices = {

@@ -100,9 +100,11 @@ def test_output_is_text_however_much_the_model_prefers_other_symbols(vocabulary,
     model = unified(len(vocabulary))
     model.output_bias.data[~torch.from_numpy(vocabulary.is_text)] = 50
     model.output_bias.data[vocabulary.index("▁")] = 30
+    model.output_bias.data[vocabulary.index("<0x00>")] = 50
 
     for best, *_ in search([model], vocabulary, batch, beam=1, no_repeat_ngram_size=1):
         assert vocabulary.is_text[best.tokens[:-1]].all()
+        assert "\0" not in vocabulary.decode(best.tokens)
         assert best.tokens[:-1] != [vocabulary.index("▁")]
 
 

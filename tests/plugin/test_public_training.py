@@ -74,6 +74,7 @@ def test_transformers_writes_what_summarize_does_after_training(start, articles,
     assert_transformers_agrees(tmp_path / "checkpoint_last.pt", tmp_path / "export", articles)
 
 
+@pytest.mark.slow
 def test_the_loss_is_that_of_transformers(start, public, corpus, articles):
     folder, (tokenizer, model) = start("t5"), load(public("t5"))
     flags = ["--task", "mixlingual", "--path", folder / "start.pt", "--valid-subset", "test"]
@@ -117,6 +118,7 @@ def test_all_six_objectives_validate_resume_exactly_and_generate(start, articles
     assert printed == Summarizer.load(last).summarize(articles, beam=5, min_len=1, max_len=9)
 
 
+@pytest.mark.slow
 def test_lora_trains_only_adapters_and_is_merged_to_average_and_export(start, articles, tmp_path):
     folder, flags = start("flan-t5"), [*MIXTURE, *QUICK, "--lr", 0.05, "--checkpoint-activations"]
     tune(
@@ -155,6 +157,7 @@ def test_two_ranks_equal_one_that_accumulates(start, tmp_path):
     assert_same_weights(tmp_path / "one", tmp_path / "two", 1e-4)
 
 
+@pytest.mark.slow
 def test_frozen_parts_stay_and_the_others_learn(start, tmp_path):
     frozen = ["--freeze-embeddings", "--freeze-encoder-layers", 1, "--freeze-decoder-layers", 1]
     tune(start("t5"), tmp_path, *MIXTURE, *QUICK, *frozen, "--bf16", "--lr", 5)

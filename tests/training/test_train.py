@@ -58,6 +58,7 @@ def flags_of(command):
     return dict(pairwise(command))
 
 
+@pytest.mark.slow
 def test_a_table_becomes_a_scored_model_that_summarizes_tables(table, rows, pretrained, tmp_path):
     run, start = tmp_path / "my run", ["--from", pretrained]
     command = ["train", table, run, *COLUMNS, *start, "--", "--max-update", 60, "--dropout", 0]
