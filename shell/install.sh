@@ -33,8 +33,7 @@ case $(version "$venv/bin/python") in
 3.10) pip 'pip<24.1' ;; # later ones refuse the metadata of fairseq's omegaconf
 3.11) # An isolated build would download a second torch.
     pip torch numpy cython setuptools wheel
-    # The extensions that the plugin uses set their own -O3. The others need only compile quickly.
-    CFLAGS="${CFLAGS:--O0} -g0" CXXFLAGS="${CXXFLAGS:--O0} -g0" pip --no-build-isolation fairseq-fixed
+    CFLAGS="${CFLAGS:--O2} -g0" CXXFLAGS="${CXXFLAGS:--O2} -g0" pip --no-build-isolation fairseq-fixed
     ;;
 esac
 pip --editable "$ROOT${extras:+[$extras]}"
