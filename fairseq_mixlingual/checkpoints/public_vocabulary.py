@@ -122,7 +122,7 @@ def _segmenter(
     marked = {str(each) for each in tokenizer.added_tokens_decoder.values() if each.special}
     marked |= {"", *tokenizer.all_special_tokens, *codes, *controls.sentinels}
     backend = getattr(tokenizer, "backend_tokenizer", None)
-    if wordpiece := bool(backend) and type(backend.model).__name__ == "WordPiece":
+    if wordpiece := backend is not None and type(backend.model).__name__ == "WordPiece":
         marked |= set(filter(RESERVED.fullmatch, tokens))
     special = [row for row, token in enumerate(tokens) if token in marked]
     parts = languages, _saved_files(tokenizer), tokens, special, controls

@@ -1,5 +1,6 @@
 """A folder that plain transformers loads, set up so that `generate` writes what we write."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -78,11 +79,13 @@ def _tokenizer(task: TaskState, route: Route | None, folder: Path) -> Any:
 def _generation_config(network: Any, task: TaskState, route: Route | None, search: Settings) -> Any:
     """transformers' lengths count the prompt, and a forced end."""
     vocabulary, own = task.vocabulary, task.vocabulary.conventions
+    ids: Sequence[int | None]
     if route:
-        start, *forced = framing_of(vocabulary)(route).prompt
+        ids = framing_of(vocabulary)(route).prompt
     else:
         assert own
-        start, *forced = (None if name == TARGET else vocabulary.index(name) for name in own.prompt)
+        ids = [None if name == TARGET else vocabulary.index(name) for name in own.prompt]
+    start, *forced = ids
     ends, prompt = search["at_max_len"] != "cut", 1 + len(forced)
     rows = getattr(network.config, "max_position_embeddings", 2**31)
     settings = {theirs: search[ours] for theirs, ours in RENAMED_SETTINGS.items()}

@@ -43,7 +43,10 @@ def search_steps(settings: SearchSettings, symbols: Symbols) -> list[Step]:
         rules.append(MinLength(settings.min_len, symbols.end, symbols.spaces))
     if settings.no_repeat_ngram_size:
         rules.append(NoRepeatedNgrams(settings.no_repeat_ngram_size, symbols.prompt))
-    steps = [log_softmax, MaxLength(rules, symbols.end, free=settings.at_max_len == "free end")]
+    steps: list[Step] = [
+        log_softmax,
+        MaxLength(rules, symbols.end, free=settings.at_max_len == "free end"),
+    ]
     if settings.repetition_penalty != 1:  # as in transformers, a greedy search scales the logits
         penalty = RepetitionPenalty(settings.repetition_penalty, symbols.prompt)
         steps.insert(0 if settings.beam == 1 else 1, penalty)

@@ -26,6 +26,7 @@ class Progress:
 
     def __init__(self, seconds: float, shown: bool) -> None:
         self.figures = {"loss": "?", "valid ROUGE-1": "?"}
+        self.seconds = seconds
         self.error = self.last_line = ""
         self.bar = tqdm(
             total=seconds,
@@ -47,11 +48,9 @@ class Progress:
                 self.figures["valid ROUGE-1"] = record.get("valid_rouge1", "?")
             else:
                 self.figures["loss"] = record.get("loss", "?")
-            done = min(
-                float(record.get("wall", self.bar.n)), self.bar.total
-            )  # it survives a resume
+            done = min(float(record.get("wall", self.bar.n)), self.seconds)  # it survives a resume
             figures = ", ".join(f"{name} {value}" for name, value in self.figures.items())
-            left = tqdm.format_interval(self.bar.total - done)
+            left = tqdm.format_interval(self.seconds - done)
             self.bar.set_description_str(f"{left} left, {figures}", refresh=False)
             self.bar.update(done - self.bar.n)
 

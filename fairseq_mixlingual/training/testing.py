@@ -46,7 +46,8 @@ def score_run(
         start = Checkpoint(run / "start.pt")
         if objective := _untuned_objective(start, route):
             outputs["untuned"] = outputs_of(start, objective)
-    words = best_word_count(*zip(*rows["valid"], strict=True), rouge)
+    valid_articles, valid_references = zip(*rows["valid"], strict=True)
+    words = best_word_count(valid_articles, valid_references, rouge)
     outputs["lead"] = [lead_words(article, words) for article in articles]
     constant = best_reference([summary for _, summary in rows["train"]], rouge)
     outputs["constant"] = [" ".join(constant.split())] * len(articles)

@@ -108,7 +108,7 @@ def train(
     machine = Machine.here(cpu="--cpu" in fairseq_flags)
     stored, model = folder.resumable(request), None
     if not stored or not (request["--from"] == SCRATCH or (folder / "start.pt").exists()):
-        model = _open_model(start and str(start), corpora, machine)
+        model = _open_model(str(start) if start else None, corpora, machine)
     recipe = Recipe(**stored) if stored else make_recipe(corpora, model, minutes, machine)
     command = ["fairseq-train", str(folder / "data-bin"), "--user-dir", str(USER_DIR)]
     command += ["--save-dir", str(folder / "checkpoints")]
@@ -173,7 +173,7 @@ def _prepare(manifest: Manifest, folder: RunFolder, recipe: Recipe) -> None:
     is_new = not (start or (folder / "data-bin/vocabulary.json").exists())
     size = (manifest.vocab_size or recipe.vocab_size) if is_new else None
     manifest = replace(
-        manifest, vocab_size=size, exact_size=False, vocabulary=start and str(folder / "start.pt")
+        manifest, vocab_size=size, exact_size=False, vocabulary=str(folder / "start.pt")
     )
     # In one process: workers would start a calling script again, unless it guards against that.
     pipeline.prepare(manifest, folder / "data-bin", processes=1, start=start)

@@ -10,7 +10,7 @@ from fairseq_mixlingual.plugin.datasets.schedule import Seq2SeqDataset
 from fairseq_mixlingual.plugin.flags import flag
 from fairseq_mixlingual.plugin.tasks.config import MixtureConfig
 from fairseq_mixlingual.plugin.tasks.mixture import MixtureTask
-from fairseq_mixlingual.vocabulary.framing import framing_of
+from fairseq_mixlingual.vocabulary.framing import Framing, framing_of
 
 
 @dataclass
@@ -31,4 +31,7 @@ class MixlingualConfig(MixtureConfig):
 class MixlingualTask(MixtureTask):
     name, table, architectures = "mixlingual", OBJECTIVES, (*ARCHITECTURES, PRETRAINED_ARCH)
     dataset_type, default_source_positions = Seq2SeqDataset, 1024
-    make_framing = staticmethod(framing_of)
+
+    @property
+    def framing(self) -> Framing:
+        return framing_of(self.vocabulary)

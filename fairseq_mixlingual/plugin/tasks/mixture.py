@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, ClassVar
@@ -43,7 +43,6 @@ class MixtureTask(FairseqTask):
     table: ClassVar[Table]
     architectures: ClassVar[Collection[str]]
     dataset_type: ClassVar[type[ScheduleDataset]]
-    make_framing: ClassVar[Callable[[Vocabulary], Framing]]
     default_source_positions: ClassVar[int]
 
     def __init__(self, cfg: MixtureConfig, **kwargs: Any) -> None:
@@ -68,7 +67,7 @@ class MixtureTask(FairseqTask):
 
     @property
     def framing(self) -> Framing:
-        return type(self).make_framing(self.vocabulary)
+        raise NotImplementedError
 
     @property
     def source_positions(self) -> int:

@@ -14,7 +14,7 @@ from fairseq_mixlingual.plugin.datasets.unilm import ClozeDataset
 from fairseq_mixlingual.plugin.flags import flag
 from fairseq_mixlingual.plugin.tasks.config import MixtureConfig
 from fairseq_mixlingual.plugin.tasks.mixture import MixtureTask
-from fairseq_mixlingual.vocabulary.framing import SegmentFraming
+from fairseq_mixlingual.vocabulary.framing import Framing, SegmentFraming
 
 
 @dataclass
@@ -30,7 +30,10 @@ class UniLMConfig(MixtureConfig):
 class UniLMTask(MixtureTask):
     name, table, architectures = "unilm", UNILM_OBJECTIVES, UNILM_ARCHITECTURES
     dataset_type, default_source_positions = ClozeDataset, 448
-    make_framing = staticmethod(SegmentFraming)
+
+    @property
+    def framing(self) -> Framing:
+        return SegmentFraming(self.vocabulary)
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         if not self.loaded and cfg.bert:
