@@ -1,6 +1,7 @@
 """A run's model on its test set, beside what it has to beat."""
 
 import json
+from dataclasses import replace
 from itertools import islice
 
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
@@ -38,7 +39,9 @@ def score_run(
             name: model.task.search[name] for name in ("beam", "max_len", "no_repeat_ngram_size")
         }
         request = Request(objective, route.source, route.target, search, progress=progress)
-        with open_stage(TorchEngine(checkpoint, device), request, len(articles)) as stage:
+        engine, positions = TorchEngine(checkpoint, device), model.task.max_source_positions
+        engine.task = replace(engine.task, max_source_positions=positions)  # both read as much
+        with open_stage(engine, request, len(articles)) as stage:
             return stage(articles)
 
     outputs = {"model": outputs_of(model, route.objective)}
