@@ -34,8 +34,17 @@ class Checkpoint:
 
     @cached_property
     def weights(self) -> dict[str, Tensor]:
-        """The model's weights, with any LoRA adapters merged into them."""
-        return merge_lora(self.state["model"], getattr(self.shape, "lora_scale", 0))
+        """The model's weights, with any LoRA adapters merged into them, and tied ones as one.
+
+        fairseq saves a copy for each name of a weight that was on a GPU or in half precision.
+        """
+        weights = merge_lora(self.state["model"], getattr(self.shape, "lora_scale", 0))
+        ties = {"decoder.embed_tokens.weight": "encoder.embed_tokens.weight"}
+        if network := self.task.network:
+            ties = {
+                f"network.{name}": f"network.{owner}" for name, owner in network["ties"].items()
+            }
+        return weights | {name: weights[owner] for name, owner in ties.items() if name in weights}
 
     @property
     def parameters(self) -> int:

@@ -67,9 +67,7 @@ class Pretrained(Network):
 
     def load_weights(self, weights: Mapping[str, Tensor]) -> None:
         """Weights in float32 stay mapped from their file, so a large model loads at once."""
-        own = {name: weights[name].float() for name in weights if _bare(name) not in self.ties}
-        tied = {f"network.{name}": own[f"network.{other}"] for name, other in self.ties.items()}
-        self.load_state_dict(own | tied, assign=True)
+        self.load_state_dict({name: each.float() for name, each in weights.items()}, assign=True)
         self._tie()
 
     def output_room(self, source: int) -> int:
@@ -127,7 +125,3 @@ class Pretrained(Network):
             target_modules=[name for name in linear if name != "lm_head"],
         )
         peft.inject_adapter_in_model(config, self.network)
-
-
-def _bare(name: str) -> str:
-    return name.removeprefix("network.")

@@ -168,6 +168,7 @@ def test_frozen_parts_stay_and_the_others_learn(start, tmp_path):
     changed = {
         name for name, w in after.weights.items() if not w.equal(before.weights[name].bfloat16())
     }
+    assert after.parameters == before.parameters
     assert {name.split(".")[1] for name in changed} == {"encoder", "decoder"}
     assert not [name for name in changed if "block.0" in name or "embed" in name]
 
