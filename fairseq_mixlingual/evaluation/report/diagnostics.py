@@ -46,14 +46,17 @@ class LanguageCheck:
         target_lang: str,
     ) -> None:
         self.target_lang = target_lang
-        self.knows_script = fits_language("a", target_lang) is not None
+        self.script_decides = fits_language("a", target_lang) is not None
         self.log_odds: dict[str, float] = {}  # of a trigram: the source language over the target
         if source_lang is None or base_language(source_lang) == base_language(target_lang):
             return
         if 2 * len(in_wrong_script(articles[:100], target_lang)) > len(articles[:100]):
             return  # the scripts tell them apart
         samples = _sample(articles), _sample(references)
-        if (size := min(map(len, samples))) >= _MIN_WORDS:  # equal sizes need no normalising
+        size = min(map(len, samples))  # equal sizes need no normalising
+        if size < _MIN_WORDS:
+            self.script_decides = False  # which would pass the likeliest wrong language as right
+        else:
             source, target = (Counter(_letter_trigrams(words[:size])) for words in samples)
             self.log_odds = {
                 key: math.log((source[key] + 1) / (target[key] + 1)) for key in source | target
@@ -61,7 +64,7 @@ class LanguageCheck:
 
     def wrong(self, texts: Sequence[str]) -> set[int] | None:
         """The indices of those texts, or None if there is no way to tell."""
-        if not self.knows_script and not self.log_odds:
+        if not self.script_decides and not self.log_odds:
             return None
         found = set(in_wrong_script(texts, self.target_lang))
         for index, text in enumerate(texts if self.log_odds else ()):

@@ -53,7 +53,12 @@ def test_the_source_language_is_found_within_one_script():
     assert LanguageCheck(references, articles, "de", "en").wrong(texts) == {0, 4}
 
 
-@pytest.mark.parametrize(("source_lang", "count"), [("deu_Latn", 200), (None, 200), ("en", 5)])
-def test_spelling_is_not_judged_without_two_languages_and_enough_text(source_lang, count):
+@pytest.mark.parametrize(("source_lang", "count"), [("deu_Latn", 200), (None, 200)])
+def test_spelling_is_not_judged_without_two_languages(source_lang, count):
     check = LanguageCheck(sentences(ENGLISH, count), sentences(GERMAN, count), source_lang, "de")
     assert check.wrong(["Shows the files"]) == set()
+
+
+def test_too_little_text_to_tell_two_languages_apart_gives_no_figure():
+    check = LanguageCheck(sentences(ENGLISH, 5), sentences(GERMAN, 5), "en", "de")
+    assert check.wrong(["Shows the files"]) is None
