@@ -15,6 +15,7 @@ from fairseq_mixlingual.training.run_folder import RunFolder
 
 CORPUS = "data-bin/summaries/en-zh/news"
 SHARD = f"{CORPUS}/valid.source-target.source.bin"
+QUICKLY = " --gen-subset valid --beam 1 --max-len-b 3"  # the data-bin has no test split
 MANIFEST = "languages: [en, zh]\ncorpora: [{{kind: monolingual, lang: en, train: {}}}]"
 
 
@@ -90,13 +91,13 @@ def test_an_input_is_refused_as_the_output(files, capsys, command):
     ],
 )
 def test_redirects_and_scripts_are_checked_too(files, command):
-    assert " an input" in refusal(command)
+    assert " an input" in refusal(command + QUICKLY * command.startswith("generate"))
 
 
 @pytest.mark.parametrize("output", ["export", "new/"])
 @pytest.mark.parametrize("script", ["generate.sh", "generate_sharded.sh 2"])
 def test_a_folder_is_refused_as_a_scripts_output(files, script, output):
-    assert "is a folder" in refusal(f"{script} data-bin model.pt en zh {output}")
+    assert "is a folder" in refusal(f"{script} data-bin model.pt en zh {output}{QUICKLY}")
 
 
 def test_a_scripts_output_is_not_replaced_by_no_summaries(files):

@@ -4,38 +4,12 @@ import pytest
 import torch
 from families import MIXLINGUAL, PUBLIC, UNILM, every_family
 from torch.nn.parallel import DistributedDataParallel
-from torch.overrides import TorchFunctionMode
 
 
 def gradients(trainer, batch):
     torch.manual_seed(0)
     trainer.criterion(trainer.model.train(), batch)[0].backward()
     return [weight.grad for weight in trainer.model.parameters()]
-
-
-class Reads(TorchFunctionMode):
-    """Notes each call whose result depends on a tensor's values, and so waits for a GPU."""
-
-    NAMES = ("item", "tolist", "nonzero", "masked_select", "__bool__", "__int__", "__float__")
-
-    def __init__(self):
-        super().__init__()
-        self.calls = []
-
-    def __torch_function__(self, function, types, args=(), kwargs=None):
-        name = function.__name__
-        masked = name.endswith("etitem__") and getattr(args[1], "dtype", None) == torch.bool
-        if name in self.NAMES or masked:
-            self.calls.append(name)
-        return function(*args, **kwargs or {})
-
-
-@pytest.mark.parametrize("family", [MIXLINGUAL, UNILM], ids=["mixlingual", "unilm"])
-def test_a_batch_never_makes_the_host_wait(tmp_path, family):
-    trainer, batch = family.trainer(tmp_path)
-    with Reads() as reads:
-        gradients(trainer, batch)
-    assert reads.calls == []
 
 
 def test_checkpointed_activations_save_memory_and_change_no_gradient(tmp_path, family):

@@ -1,7 +1,9 @@
 import json
+import re
 import sys
 
 import pytest
+from packaging.specifiers import SpecifierSet
 from scripts import ROOT, run
 
 SCRIPTS = sorted(ROOT.glob("shell/[a-z]*.sh"))
@@ -10,6 +12,12 @@ SCRIPTS = sorted(ROOT.glob("shell/[a-z]*.sh"))
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.name)
 def test_every_script_answers_help(script):
     assert f"shell/{script.name}" in run(script, "--help").stdout
+
+
+def test_pip_admits_only_the_pythons_that_fairseq_installs_on():
+    (admitted,) = re.findall(r'python_requires="(.*)"', (ROOT / "setup.py").read_text())
+    pythons = SpecifierSet(admitted).filter(f"3.{minor}" for minor in range(8, 16))
+    assert list(pythons) == ["3.10", "3.11", "3.12"]
 
 
 def test_synthetic_test_articles_are_unseen(corpus):
