@@ -19,6 +19,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", help="a Hugging Face name, or a folder that transformers saved")
     parser.add_argument("checkpoint", type=Path, help="the file to write, such as t5.pt")
     parser.add_argument(
+        "--extend-to",
+        type=Path,
+        metavar="MANIFEST",
+        help="add pieces for a script that the tokenizer lacks, from these corpora's parallel text",
+    )
+    parser.add_argument(
         "--trim-to",
         type=Path,
         metavar="MANIFEST",
@@ -28,17 +34,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from fairseq_mixlingual.checkpoints.extending import extend
     from fairseq_mixlingual.checkpoints.opening import open_checkpoint
     from fairseq_mixlingual.checkpoints.saving import save_state
     from fairseq_mixlingual.checkpoints.trimming import trim
     from fairseq_mixlingual.preparation.manifest import Manifest
 
-    manifest = args.trim_to and Manifest.load(args.trim_to)
-    check_outputs([args.model, *(manifest.files if manifest else [])], [args.checkpoint])
+    extend_to, trim_to = (path and Manifest.load(path) for path in (args.extend_to, args.trim_to))
+    texts = [path for manifest in (extend_to, trim_to) if manifest for path in manifest.files]
+    check_outputs([args.model, *texts], [args.checkpoint])
     model = f"{args.model}@{args.revision}" if args.revision else args.model
     checkpoint = open_checkpoint(model, encoders=True)
-    if manifest:
-        whole, checkpoint = checkpoint, trim(checkpoint, manifest)
+    if extend_to:
+        known, checkpoint = checkpoint.task.vocabulary.is_text.sum(), extend(checkpoint, extend_to)
+        logger.info(f"added {checkpoint.task.vocabulary.is_text.sum() - known:,} pieces")
+    if trim_to:
+        whole, checkpoint = checkpoint, trim(checkpoint, trim_to)
         sizes = len(checkpoint.task.vocabulary), len(whole.task.vocabulary), whole.parameters
         logger.info("kept {:,} of {:,} pieces; the whole model has {:,} parameters".format(*sizes))
     args.checkpoint.parent.mkdir(parents=True, exist_ok=True)

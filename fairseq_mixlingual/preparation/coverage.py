@@ -14,9 +14,13 @@ logger = logging.getLogger(__name__)
 WARNED_SHARE, REFUSED_SHARE = 0.02, 0.05  # of the tokens
 SAMPLE_BATCHES = 2
 SHARD_SAMPLE = 1_000_000  # tokens
+CURE = (
+    "start from a model that covers the language, such as google/mt5-small or "
+    "facebook/mbart-large-50, or add its pieces with `mixlingual import --extend-to`"
+)
 
 
-def check_first_rows(manifest: Manifest, vocabulary: Vocabulary) -> None:
+def check_first_rows(manifest: Manifest, vocabulary: Vocabulary, cure: str = CURE) -> None:
     """Refuse a language that a public tokenizer lacks, before any long work."""
     for entry in manifest.entries:
         for source in entry.sources.values():
@@ -28,7 +32,7 @@ def check_first_rows(manifest: Manifest, vocabulary: Vocabulary) -> None:
                 if (share := unknown_share(ids, vocabulary)) > REFUSED_SHARE:
                     files = batches[0][0]
                     raise InputError(
-                        f"{files[min(side, len(files) - 1)]}: {_too_many(share, lang)}"
+                        f"{files[min(side, len(files) - 1)]}: {_too_many(share, lang)}; {cure}"
                     )
 
 
@@ -38,7 +42,7 @@ def check_shards(corpus: Corpus, vocabulary: Vocabulary) -> None:
         for lang, shard in zip(corpus.langs, corpus.open(split), strict=True):
             share = unknown_share(shard.ids[:: 1 + len(shard.ids) // SHARD_SAMPLE], vocabulary)
             if share > REFUSED_SHARE and split == "train" and vocabulary.public_tokenizer:
-                raise InputError(f"{corpus}: {_too_many(share, lang)}")
+                raise InputError(f"{corpus}: {_too_many(share, lang)}; {CURE}")
             if share > WARNED_SHARE:
                 model = "BERT" if vocabulary.wordpieces else "model"
                 logger.warning(
@@ -54,6 +58,5 @@ def unknown_share(ids: Tokens, vocabulary: Vocabulary) -> float:
 def _too_many(share: float, lang: str) -> str:
     return (
         f"{share:.0%} of its {english_name(lang)} tokens are unknown to this model's tokenizer, "
-        "which turns them into <unk>; start from a model that covers the language, such as "
-        "google/mt5-small or facebook/mbart-large-50"
+        "which turns them into <unk>"
     )
