@@ -28,33 +28,35 @@ _TICKER = re.compile(
 )
 
 
-def read_story(path: Path) -> tuple[str, str] | None:
+def read_story(path: Path, cased: bool = False) -> tuple[str, str] | None:
     """Its first sentence and its headline, unless it lacks either or they share no word."""
     story = _STORY.match(path.read_text("utf-8-sig", "replace"))
     sentences = story and split_sentences(" ".join(_TICKER.sub("", story[2]).split()), "en")
     if not (story and sentences):
         return None
-    lead, headline = form.english(sentences[0]), form.english(_LABEL.sub("", story[1].strip()))
-    words, wanted = lead.split(), headline.split()
+    lead = form.english(sentences[0], cased)
+    headline = form.english(_LABEL.sub("", story[1].strip()), cased)
+    words, wanted = lead.lower().split(), headline.lower().split()
     fits = len(words) in LEAD_WORDS and len(wanted) in HEADLINE_WORDS
     shared = any(len(word) > 2 and word in words for word in wanted)
     return (lead, headline) if fits and shared else None
 
 
-def read_reuters(folder: Path) -> list[tuple[str, str]]:
+def read_reuters(folder: Path, cased: bool = False) -> list[tuple[str, str]]:
     """A story that was sent again counts once."""
     files = [path for path in Download(folder).files if re.fullmatch(r"\d{8}", path.parent.name)]
-    pairs = dict(filter(None, map(read_story, files)))
+    pairs = dict(filter(None, (read_story(path, cased) for path in files)))
     if not pairs:
         raise InputError(f"no Reuters stories in {folder}; name a clone of financial-news-dataset")
     report(f"{len(files) - len(pairs):,} of {len(files):,} stories repeat another, or do not fit")
     return list(pairs.items())
 
 
-def read_parallel(paths: list[Path]) -> Iterator[tuple[str, str]]:
+def read_parallel(paths: list[Path], cased: bool = False) -> Iterator[tuple[str, str]]:
     first, *others = paths
     pairs = read_pairs(first, others[0]) if others else read_records(first, fields=["en", "zh"])
-    return ((form.chinese(zh), form.english(en)) for en, zh in pairs if en.strip() and zh.strip())
+    whole = ((en, zh) for en, zh in pairs if en.strip() and zh.strip())
+    return ((form.chinese(zh), form.english(en, cased)) for en, zh in whole)
 
 
 def main() -> None:
@@ -70,6 +72,7 @@ def main() -> None:
         metavar="FILE",
         help="a table with the fields en and zh, or an English and a Chinese file",
     )
+    parser.add_argument("--cased", action="store_true", help="keep the training text's capitals")
     args = parser.parse_args()
     if len(args.parallel) > 2:
         parser.error("give --parallel one table or two files")
@@ -88,9 +91,10 @@ def main() -> None:
             english[split] = [*folder.write([f"{split}.english"], originals), f"{split}.target"]
         folder.add(name="gigaword", kind="summaries", langs=["zh", "en"], **chinese)
         if args.parallel:
-            train = folder.write(["parallel.zh", "parallel.en"], read_parallel(args.parallel))
+            parallel = read_parallel(args.parallel, args.cased)
+            train = folder.write(["parallel.zh", "parallel.en"], parallel)
             folder.add(name="parallel", kind="parallel", langs=["zh", "en"], train=train)
-        train = folder.write_pairs("reuters", read_reuters(args.reuters))
+        train = folder.write_pairs("reuters", read_reuters(args.reuters, args.cased))
         folder.add(name="headlines", kind="summaries", langs=["en", "en"], train=train, **english)
 
 

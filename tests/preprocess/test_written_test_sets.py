@@ -51,6 +51,13 @@ def test_text_gets_the_form_of_gigawords_test_set(lang, text, wanted):
     assert FORM[lang](text) == wanted
 
 
+def test_cased_text_differs_only_in_its_capitals():
+    text = "UNKNOWN men in U.S.-led talks won't pay 3 pct to the U.N."
+    cased = FORM["english"](text, cased=True)
+    assert cased == "UNKNOWN men in US-led talks wo n't pay # percent to the UN"
+    assert cased.lower() == FORM["english"](text)
+
+
 def test_reuters_and_parallel_text_join_gigawords_valid_and_test_sets(tmp_path):
     clone, reuters, out = tmp_path / "clone/test-data", tmp_path / "reuters", tmp_path / "out"
     leaked = "the old harbour bridge will open again in may , the town council said ."

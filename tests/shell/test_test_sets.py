@@ -84,4 +84,4 @@ def test_news(tmp_path, public, corpus, sentence):
     settings = {"RUN": out, "MODEL": public("mt5"), "UPDATES": 2, "TEACHER_UPDATES": 2}
     settings |= {"FROZEN": 1, "LABELS": "lead"}  # so small a teacher may write nothing
     printed = run(ROOT / "shell/news.sh", *inputs, *BRIEFLY, **settings).stdout
-    assert_has_table(printed, out / "ms.2.frozen1/lead-labels/cls=3,ms=1.2", out, "en", rows=6)
+    assert_has_table(printed, out / "ms,mt.2.frozen1/lead-labels/cls,ms,mt.2", out, "en", rows=6)
