@@ -16,7 +16,7 @@ EXTRAS=pretrained,metrics find_plugin
 run=${RUN:-$ROOT/runs/dialogsumx} model=${MODEL:-google-t5/t5-small} lang=${TARGET:-fr}
 objectives=${OBJECTIVES:-cls} updates=${UPDATES:-200} translator=${TRANSLATOR:-$run/start.pt}
 text=$run/text system=$run/$objectives.$updates manifest=$run/text/corpora.yaml
-search=(--beam 4 --no-repeat-ngram-size 4 --max-len 80) # T5 spells #Person1# in several pieces
+search=(--beam 4 --no-repeat-ngram-size 4 --max-len 80)
 
 stage "Preparing the corpus"
 [[ -f $manifest ]] || python3 "$ROOT/preprocess/dialogsumx.py" "$1" "$text" --lang "$lang"
@@ -47,6 +47,7 @@ finetune "$run/data-bin" "$run/start.pt" "$system" en "$lang" "$updates" 16 --ob
 stage "Summarizing the test split"
 remember TRANSLATOR "${TRANSLATOR:-}"
 test=("$system/checkpoint_best.pt" -s en -t "$lang" --input "$text/test.source" "${search[@]}")
+test+=(--no-repeat-ngram-size 7) # T5 spells #Person1# in several pieces, and a summary names it again
 row "Fine-tuned on $objectives" "$system/test.txt" "${test[@]}" --objective cls
 if [[ ,$objectives == *,ms* ]]; then
     row "Its English summary, translated" "$system/pipeline.txt" "${test[@]}" --translator "$translator"

@@ -39,7 +39,7 @@ grep -v '^  test:' "$text/corpora.yaml" >"$text/without-test.yaml" # the test se
 remember MODEL "$model"
 mixlingual prepare "$text/corpora.yaml" "$run/data-bin" --vocabulary "$run/start.pt"
 recipe=(--freeze-encoder-layers "$frozen" --dropout 0 --max-source-positions 72 --max-target-positions 56)
-recipe+=(--max-valid-steps 5)
+recipe+=(--max-valid-steps 2) # enough to watch, but not to choose by: each stage keeps its last weights
 mixlingual inspect "$run/start.pt" --json >"$run/start.json"
 is_encoder=$(python3 -c 'import json, sys; print(int(json.load(sys.stdin)["arch"].startswith("unilm")))' <"$run/start.json")
 if ((is_encoder)); then
@@ -57,7 +57,7 @@ every=$(($(wc -l <"$text/parallel.en") / (updates * 16) + 1)) # label no more li
 sample=parallel.$every name=labels.$(tr '=,' __ <<<"${teacher##*/}").$labels.$every
 for lang in zh en; do awk "NR % $every == 0" "$text/parallel.$lang" >"$text/$sample.$lang"; done
 if [[ $labels == teacher ]]; then
-    summarize "$text/$name.txt" "$teacher/checkpoint_best.pt" --objective ms -s en -t en \
+    summarize "$text/$name.txt" "$teacher/checkpoint_last.pt" --objective ms -s en -t en \
         --input "$text/$sample.en" --beam 1 --batch-size 128 "${search[@]}"
 else
     mixlingual baseline lead --words 8 --lang en --input "$text/$sample.en" --output "$text/$name.txt"
@@ -68,14 +68,14 @@ END
 mixlingual prepare "$text/$name.yaml" "$system/data-bin" --vocabulary "$run/start.pt"
 
 stage "Training on $objectives"
-finetune "$system/data-bin" "$teacher/checkpoint_best.pt" "$system" zh en "$updates" 32 "${recipe[@]}" \
+finetune "$system/data-bin" "$teacher/checkpoint_last.pt" "$system" zh en "$updates" 32 "${recipe[@]}" \
     --objectives "$objectives" --valid-objectives cls --corpora labelled,headlines,parallel "$@"
 
 stage "Summarizing the test split"
 test=(-s zh -t en --input "$text/test.source" "${beam[@]}" "${search[@]}")
-row "Trained on $objectives, with $labels labels" "$system/test.txt" "$system/checkpoint_best.pt" \
+row "Trained on $objectives, with $labels labels" "$system/test.txt" "$system/checkpoint_last.pt" \
     --objective cls "${test[@]}"
-row "The teacher, reading Chinese" "$teacher/chinese.txt" "$teacher/checkpoint_best.pt" --objective cls "${test[@]}"
+row "The teacher, reading Chinese" "$teacher/chinese.txt" "$teacher/checkpoint_last.pt" --objective cls "${test[@]}"
 ((is_encoder)) || row "Untuned, asked for an English summary" "$run/untuned.txt" "$run/start.pt" \
     "${test[@]}" --objective ms -s en
 if [[ ${TRANSLATOR:-} ]]; then
@@ -83,14 +83,14 @@ if [[ ${TRANSLATOR:-} ]]; then
     [[ -f $translated ]] || mixlingual summarize "$TRANSLATOR" --objective mt -s zh -t en \
         --input "$text/test.source" --output "$translated"
     remember TRANSLATOR "$TRANSLATOR"
-    row "Translate, then the teacher" "$teacher/pipeline.txt" "$teacher/checkpoint_best.pt" --objective ms \
+    row "Translate, then the teacher" "$teacher/pipeline.txt" "$teacher/checkpoint_last.pt" --objective ms \
         -s en -t en "${beam[@]}" "${search[@]}" < <(sed 's/[0-9]/#/g' "$translated" | tr '[:upper:]' '[:lower:]')
     baseline "Translate, then LEAD" "$run/translated-lead.txt" lead --lang en --input "$translated" \
         --tune-on "$text"/valid.{english,target}
 fi
 baseline "One constant headline" "$run/constant.txt" constant --lang en --input "$text/test.source" \
     --train-ref "$text/reuters.target"
-row "The teacher, reading the English original" "$teacher/english.txt" "$teacher/checkpoint_best.pt" \
+row "The teacher, reading the English original" "$teacher/english.txt" "$teacher/checkpoint_last.pt" \
     --objective ms -s en -t en --input "$text/test.english" "${beam[@]}" "${search[@]}"
 baseline "LEAD of the English original" "$run/lead.txt" lead --lang en --input "$text/test.english" \
     --tune-on "$text"/valid.{english,target}
