@@ -8,7 +8,7 @@ from torch import Tensor
 
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.models.growth import UNSEEN_BIAS, symbol_dimension
+from fairseq_mixlingual.models.growth import UNSEEN_BIAS, map_symbol_rows
 from fairseq_mixlingual.preparation.alignment import align
 from fairseq_mixlingual.preparation.coverage import check_first_rows
 from fairseq_mixlingual.preparation.manifest import Manifest
@@ -42,15 +42,13 @@ def _with_pieces_for(pairs: list[tuple[str, str]], checkpoint: Checkpoint) -> Ch
     vocabulary = Vocabulary([tokenizer, *old.segmenters[1:]], old.conventions)
     mixes = _translations(pairs, vocabulary, rows)
 
-    state, extended = checkpoint.without_training_state(), dict[int, Tensor]()
-    for name, weight in checkpoint.weights.items():
-        if (dim := symbol_dimension(name)) is not None:
-            if weight.data_ptr() not in extended:  # tied weights stay one
-                own = weight.movedim(dim, 0)[:rows]
-                is_bias = name.endswith("bias")
-                new = _biases(own, len(mixes)) if is_bias else _embeddings(own, mixes)
-                extended[weight.data_ptr()] = torch.cat([own, new]).movedim(0, dim)
-            state["model"][name] = extended[weight.data_ptr()]
+    def add_rows(name: str, weight: Tensor) -> Tensor:
+        own = weight[:rows]
+        new = _biases(own, len(mixes)) if name.endswith("bias") else _embeddings(own, mixes)
+        return torch.cat([own, new])
+
+    state = checkpoint.without_training_state()
+    state["model"].update(map_symbol_rows(checkpoint.weights, add_rows))
     state["task_state"] = replace(task, vocabulary=vocabulary, shortlists={}).to_dict()
     return Checkpoint(checkpoint.path, state)
 

@@ -3,12 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.models.growth import symbol_dimension
+from fairseq_mixlingual.models.growth import map_symbol_rows
 from fairseq_mixlingual.preparation.coverage import check_first_rows
 from fairseq_mixlingual.preparation.manifest import Manifest
 from fairseq_mixlingual.preparation.trimming import needed_pieces
@@ -25,12 +23,8 @@ def trim(checkpoint: Checkpoint, manifest: Manifest) -> Checkpoint:
     tokenizer, rows = trim_tokenizer(old.public_tokenizer, needed.tolist())
     rows += range(old.sizes[0], len(old))  # the symbols that it has gained
 
-    state, trimmed = checkpoint.without_training_state(), dict[int, Tensor]()
-    for name, weight in checkpoint.weights.items():
-        if (dim := symbol_dimension(name)) is not None:
-            if weight.data_ptr() not in trimmed:  # tied weights stay one
-                trimmed[weight.data_ptr()] = weight.index_select(dim, torch.tensor(rows))
-            state["model"][name] = trimmed[weight.data_ptr()]
+    state = checkpoint.without_training_state()
+    state["model"].update(map_symbol_rows(checkpoint.weights, lambda _, all_rows: all_rows[rows]))
     if network := task.network:
         new_ids, config = {row: new for new, row in enumerate(rows)}, network["config"]
         ids = {

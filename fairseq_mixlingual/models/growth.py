@@ -1,5 +1,7 @@
 """Embedding rows for the symbols that a vocabulary gains: a language's pieces, or new controls."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
@@ -18,8 +20,19 @@ UNSEEN_BIAS = -10.0  # of the tags that a UniLM gains, which no one predicts
 SPREAD = 0.25  # of new control rows around their mean, so that they differ even if frozen
 
 
-def symbol_dimension(name: str) -> int | None:
-    return next((dim for ending, dim in BY_SYMBOL.items() if name.endswith(ending)), None)
+def map_symbol_rows(
+    weights: dict[str, Tensor], change: Callable[[str, Tensor], Tensor]
+) -> dict[str, Tensor]:
+    """The weights of `BY_SYMBOL` after `change`, which gets a name and a row for each symbol."""
+    changed: dict[str, Tensor] = {}
+    by_address: dict[int, Tensor] = {}  # so that tied weights stay one
+    for name, weight in weights.items():
+        dim = next((dim for ending, dim in BY_SYMBOL.items() if name.endswith(ending)), None)
+        if dim is not None:
+            if weight.data_ptr() not in by_address:
+                by_address[weight.data_ptr()] = change(name, weight.movedim(dim, 0)).movedim(0, dim)
+            changed[name] = by_address[weight.data_ptr()]
+    return changed
 
 
 def grow_embedding(weights: dict[str, Tensor], vocabulary: Vocabulary) -> None:
@@ -28,15 +41,11 @@ def grow_embedding(weights: dict[str, Tensor], vocabulary: Vocabulary) -> None:
     A new piece starts as the mean of the first language's pieces that spell it. A new language
     code starts near the mean of the other codes, and any other control near that of all rows.
     """
-    grown: dict[int, Tensor] = {}  # by address, so that tied weights stay one
-    for name, weight in list(weights.items()):
-        if (dim := symbol_dimension(name)) is not None and weight.size(dim) < len(vocabulary):
-            if weight.data_ptr() not in grown:
-                old = weight.movedim(dim, 0)
-                grown[weight.data_ptr()] = torch.cat([old, _new_rows(old, vocabulary)]).movedim(
-                    0, dim
-                )
-            weights[name] = grown[weight.data_ptr()]
+
+    def grow(name: str, old: Tensor) -> Tensor:
+        return torch.cat([old, _new_rows(old, vocabulary)]) if len(old) < len(vocabulary) else old
+
+    weights.update(map_symbol_rows(weights, grow))
 
 
 def _new_rows(old: Tensor, vocabulary: Vocabulary) -> Tensor:
