@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
-from tqdm import tqdm
 
 from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.files.progress import progress_bar
 from fairseq_mixlingual.generation.batching import SourceEncoder, map_in_batches
 from fairseq_mixlingual.generation.condense import Condenser
 from fairseq_mixlingual.generation.consensus import by_consensus
@@ -66,7 +66,7 @@ class RouteSearch:
             self.condense = Condenser(self.vocabulary, route.source, room)
         self.encode = SourceEncoder(self.vocabulary, route.source, room)
         self.cut = self.foreign = 0
-        self.bar = tqdm(desc=str(route), total=total, unit=" texts", disable=not request.progress)
+        self.bar = progress_bar(str(route), total, request.progress, unit=" texts")
 
     def __call__(
         self, texts: Sequence[str], terms: Sequence[Sequence[str]] = ()
@@ -74,7 +74,9 @@ class RouteSearch:
         """Each text's candidates, best first. With `terms`, each text has some to require."""
         settings = self.settings
         if self.condense:
-            read = tqdm(texts, "condensing", leave=False, disable=not self.request.progress)
+            read = progress_bar(
+                "condensing", None, self.request.progress, iterable=texts, leave=False
+            )
             texts = list(map(self.condense, read))
         names = map(names_in, texts) if settings.keep_language else [()] * len(texts)
         demands = list(map(Demands, terms or [()] * len(texts), names))

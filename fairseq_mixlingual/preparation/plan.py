@@ -11,6 +11,7 @@ import numpy as np
 
 from fairseq_mixlingual.databin.data_bin import WORK
 from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.files.progress import line_counter
 from fairseq_mixlingual.preparation.keys import BLANK, Keys
 from fairseq_mixlingual.preparation.leakage import (
     Mask,
@@ -20,7 +21,6 @@ from fairseq_mixlingual.preparation.leakage import (
     union,
 )
 from fairseq_mixlingual.preparation.manifest import Entry, Manifest
-from fairseq_mixlingual.preparation.progress import progress
 from fairseq_mixlingual.preparation.scan import Scan, scan_all
 from fairseq_mixlingual.preparation.source import Row
 
@@ -56,7 +56,7 @@ class Plan:
     def read(self, origin: str, splits: list[str], action: str) -> Iterator[tuple[str, list[Row]]]:
         """Read a source again, and deal its rows out to `splits`, a batch at a time."""
         start, total = 0, len(self.keys(origin))
-        with progress(f"{action} {self.entry}", total) as bar:
+        with line_counter(f"{action} {self.entry}", total) as bar:
             for _, batch in self.entry.sources[origin].batches():
                 for split in splits:
                     chosen = self.rows[split][start : start + len(batch)].tolist()

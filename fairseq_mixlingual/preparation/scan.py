@@ -14,10 +14,10 @@ import numpy as np
 
 from fairseq_mixlingual.databin.integrity import checksum
 from fairseq_mixlingual.files.atomic import atomic_write
+from fairseq_mixlingual.files.progress import line_counter
 from fairseq_mixlingual.files.stored import expect, read_json
 from fairseq_mixlingual.preparation.keys import VERSION, Keys, keys_of
 from fairseq_mixlingual.preparation.manifest import Entry
-from fairseq_mixlingual.preparation.progress import progress
 from fairseq_mixlingual.preparation.source import Files, Row
 from fairseq_mixlingual.preparation.workers import Workers
 from fairseq_mixlingual.text.scripts import fits_language
@@ -94,7 +94,7 @@ def _read(entry: Entry, split: str, path: Path, workers: Workers[BatchScan]) -> 
     source = entry.sources[split]
     text_bytes = np.zeros(len(entry.langs), np.int64)
     fits: dict[tuple[Files, int], Counter[bool | None]] = defaultdict(Counter)
-    with atomic_write(path, "wb") as file, progress(f"reading {entry}") as bar:
+    with atomic_write(path, "wb") as file, line_counter(f"reading {entry}") as bar:
         for look in workers.map((*batch, entry.langs) for batch in source.batches()):
             file.write(look.keys.tobytes())
             bar.update(len(look.keys))

@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
+from fairseq_mixlingual.files.progress import line_counter
 from fairseq_mixlingual.preparation.manifest import Manifest
-from fairseq_mixlingual.preparation.progress import progress
 from fairseq_mixlingual.vocabulary.framing import INSTRUCTIONS, Route, instruction
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
@@ -24,7 +24,7 @@ def needed_pieces(manifest: Manifest, vocabulary: Vocabulary) -> NDArray[np.bool
     needed = np.zeros(len(vocabulary), bool)
     letters: Counter[str] = Counter()
     for entry in manifest.entries:
-        with progress(f"reading {entry}") as bar:
+        with line_counter(f"reading {entry}") as bar:
             for _, rows in (each for source in entry.sources.values() for each in source.batches()):
                 for texts, lang in zip(zip(*rows, strict=True), entry.langs, strict=True):
                     needed[vocabulary.encode_batch(texts, lang)[0]] = True

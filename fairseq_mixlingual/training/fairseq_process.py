@@ -15,6 +15,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.files.progress import progress_bar
 
 _RECORD = re.compile(r"\| (train_inner|valid) \| (\{.*\})")
 _WARNING = re.compile(r"\| WARNING \| fairseq_mixlingual\S* \| (.*)")
@@ -28,12 +29,8 @@ class Progress:
         self.figures = {"loss": "?", "valid ROUGE-1": "?"}
         self.seconds = seconds
         self.error = self.last_line = ""
-        self.bar = tqdm(
-            total=seconds,
-            bar_format="training {percentage:3.0f}% |{bar}| {desc}",
-            disable=not shown,
-            mininterval=0.5 if sys.stderr.isatty() else 30,
-            miniters=0,
+        self.bar = progress_bar(
+            "", seconds, shown, bar_format="training {percentage:3.0f}% |{bar}| {desc}"
         )
 
     def read(self, line: str) -> None:

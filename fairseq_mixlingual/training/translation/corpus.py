@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from tqdm import tqdm
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 from fairseq_mixlingual.files.atomic import atomic_write
 from fairseq_mixlingual.files.output import to_json
 from fairseq_mixlingual.files.overwriting import check_outputs
+from fairseq_mixlingual.files.progress import progress_bar
 from fairseq_mixlingual.preparation.manifest import Entry
 from fairseq_mixlingual.preparation.source import Row, Source
 from fairseq_mixlingual.text.languages import match_language
@@ -86,7 +86,7 @@ def translate_corpus(job: Translation, folder: Path, progress: bool) -> dict[str
             closing(translated),
             atomic_write(folder / PAIRS) as pairs,
             atomic_write(folder / REJECTED) as rejected,
-            tqdm(desc="translating", total=total, unit=" pairs", disable=not progress) as bar,
+            progress_bar("translating", total, progress, unit=" pairs") as bar,
         ):
             for number, (row, sentences) in enumerate(translated, 1):
                 fault = judge.fault(sentences) if sentences else "empty"

@@ -39,3 +39,10 @@ def test_tltran_translates_the_summary(articles, pretrained):
     assert pipeline("tltran", articles, pretrained) == translations != summaries
     shouted = pipeline("tltran", articles, pretrained, "--translator", "tr a-z A-Z")
     assert shouted == [summary.upper() for summary in summaries]
+
+
+def test_two_models_leave_no_cursor_movements_in_a_log(articles, pretrained):
+    flags = ("--translator", pretrained, "-s", "en", "-t", "zh", "--max-len", 30)
+    log = mixlingual("summarize", pretrained, *flags, stdin="\n".join(articles)).err
+    assert "ms en-en" in log and "mt en-zh" in log
+    assert "\x1b" not in log
