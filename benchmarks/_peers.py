@@ -30,7 +30,7 @@ def load(system: str, model: str, folder: Path, device: str) -> Summarize:
 
     summarizer = Summarizer.load(model, device, precision=system)
     search: dict[str, Any] = SEARCH
-    return lambda texts, size: summarizer.summarize(texts, batch_size=size, **search)
+    return lambda texts, size: summarizer.summarize(texts, batch_size=size, raw=True, **search)
 
 
 def convert(model: str, folder: Path) -> None:

@@ -91,7 +91,9 @@ def measure(args: argparse.Namespace, folder: Path) -> dict[str, Any]:
         else:
             summarizer = Summarizer.load(args.checkpoint, "cpu", precision=precision)
         shortlist = name.endswith("shortlist")
-        outputs[name] = summarizer.summarize(sources, route.target, shortlist=shortlist, **search)
+        outputs[name] = summarizer.summarize(
+            sources, route.target, shortlist=shortlist, raw=True, source_lang=route.source, **search
+        )
     exact, checks = outputs["float32"], {}
     if isinstance(model, Transformer):
         first = tqdm(sources[: args.plain_lines], disable=None)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from fairseq_mixlingual.training.preparing import prepare
     from fairseq_mixlingual.training.train import train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["InputError", "LanguageModel", "Summarizer", "prepare", "score", "train"]
 __path__ = RegisteringPath(__path__)
 _MODULES = {

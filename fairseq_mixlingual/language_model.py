@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -59,8 +58,8 @@ class LanguageModel:
         sources = encode_texts(texts, self._vocabulary, lang, room=2**31)  # its end matters most
         if route not in engine.task.routes:
             logger.warning(f"the last training did not include {route}")
-        settings = replace(
-            engine.defaults, beam=beam, max_len=max_len, no_repeat_ngram_size=no_repeat_ngram_size
+        settings = engine.defaults.overridden(
+            beam=beam, max_len=max_len, no_repeat_ngram_size=no_repeat_ngram_size
         )
         found = map_in_batches(engine.searcher(route, settings, None), sources, batch_size)
         return [self._vocabulary.decode(best.tokens) for best, *_ in found]

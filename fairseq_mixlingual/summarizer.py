@@ -1,21 +1,29 @@
 """Summarizing from Python. It never imports fairseq, and torch only for a checkpoint."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from fairseq_mixlingual.errors import InputError, WrongTypeError
 from fairseq_mixlingual.generation.batching import check_texts
 from fairseq_mixlingual.generation.hypotheses import Candidate
-from fairseq_mixlingual.generation.request import Engine, Request
-from fairseq_mixlingual.generation.stages import open_engine, open_search
+from fairseq_mixlingual.pipeline.job import summarize_all
+from fairseq_mixlingual.pipeline.opening import open_model
+from fairseq_mixlingual.pipeline.pipeline import Pipeline
+from fairseq_mixlingual.pipeline.request import Request
+from fairseq_mixlingual.pipeline.summary import Summary
+from fairseq_mixlingual.pipeline.text_model import TextModel
+
+logger = logging.getLogger(__name__)
 
 
 class Summarizer:
     """A trained model. Make one with `Summarizer.load`."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, model: TextModel, device: str | None = None) -> None:
+        self._model, self._device = model, device
 
     @classmethod
     def load(
@@ -27,11 +35,12 @@ class Summarizer:
         in @REVISION. The device, such as "cpu" or "cuda:1", defaults to the GPU if there is one.
         The precision is "float32", unless you choose "int8" (on a CPU) or "bf16" for speed.
         """
-        return cls(open_engine(path, device and str(device), precision))
+        device = device and str(device)
+        return cls(open_model(path, device, precision), device)
 
     @property
     def languages(self) -> list[str]:
-        return self._engine.task.vocabulary.all_languages
+        return self._model.languages
 
     def summarize(
         self,
@@ -48,35 +57,43 @@ class Summarizer:
         shortlist: bool = False,
         batch_size: int = 32,
         progress: bool = False,
-        translator: "Summarizer | None" = None,
+        translator: "Summarizer | str | Path | None" = None,
         translate_first: bool = False,
-        long: str = "truncate",
+        long: str | None = None,
         max_source_len: int | None = None,
         glossary: str | Path | Mapping[str, str] | None = None,
+        raw: bool = False,
         **search: Any,
     ) -> list[str]:
         """One summary for each text, in order. An empty text gets an empty summary.
 
-        The objective ("cls", "ms" or "mt") and the languages default to those that the checkpoint
-        was trained on; where that leaves several choices, an InputError lists them. The search
-        defaults to that of the model's paper, or to a public model's own, and takes the search
-        flags of `mixlingual summarize` as keywords. Lengths are in subword pieces. `shortlist`
-        considers only the pieces that are common in the target language.
+        Each text's language is identified, unless `source_lang` names it. The summaries' language
+        defaults to the one that the model was trained to write. With `objective="mt"`, the texts
+        are translated instead. The search defaults to that of the model's paper, or to a public
+        model's own, and takes the search flags of `mixlingual summarize` as keywords. Lengths are
+        in subword pieces. `shortlist` considers only the pieces that are common in the target
+        language.
 
-        With a `translator`, this model summarizes within one language, and the translator
-        translates a sentence at a time, with its own settings. It translates the summaries, unless
-        `translate_first` is set or this model summarizes only in the target language.
+        With a `translator`, which is a loaded model or a name, this model summarizes within one
+        language, and the translator translates a sentence at a time, with its own settings. It
+        translates the summaries, unless `translate_first` is set or this model summarizes only in
+        the target language.
 
-        A text with more than `max_source_len` pieces, by default the model's limit, is truncated,
-        or read to its end with `long="condense"`. A `glossary` is a table's path or a dict: where
-        an article has a source term, its summary has the target term.
+        A text with more than `max_source_len` pieces, by default the model's limit, is condensed,
+        or cut with `long="truncate"`. A `glossary` is a table's path or a dict: where an article
+        has a source term, its summary has the target term. With `raw`, the summaries are the
+        search's own output, with nothing verified or repaired.
+
+        Raises:
+            InputError: If an argument is wrong, or if a text cannot be summarized rightly. The
+                message then has the text's index; `details` keeps the other summaries.
         """
         found = self.candidates(
             texts, target_lang, source_lang=source_lang, objective=objective, beam=beam,
             min_len=min_len, max_len=max_len, lenpen=lenpen, shortlist=shortlist,
             no_repeat_ngram_size=no_repeat_ngram_size, batch_size=batch_size, progress=progress,
             translator=translator, translate_first=translate_first, long=long,
-            max_source_len=max_source_len, glossary=glossary, **search,
+            max_source_len=max_source_len, glossary=glossary, raw=raw, **search,
         )  # fmt: skip
         return [best.text for best, *_ in found]
 
@@ -84,11 +101,42 @@ class Summarizer:
         self, texts: Iterable[str], target_lang: str | None = None, **options: Any
     ) -> list[list[Candidate]]:
         """Like `summarize`, but each text gets `nbest` pairs of `text` and `score`, best first."""
-        texts = check_texts(texts)
-        own = {each.name for each in fields(Request)} - {"search"}
-        if translator := options.get("translator"):
-            options["translator"] = translator._engine
+        summaries = self.details(texts, target_lang, **options)
+        for index, summary in enumerate(summaries):
+            messages = "; ".join(problem.message for problem in summary.problems)
+            if summary.is_withheld:
+                raise InputError(
+                    f"texts[{index}]: {messages} (`details` gives the other summaries)"
+                )
+            if messages:
+                logger.warning(f"warning: texts[{index}]: {messages}")
+        return [summary.candidates for summary in summaries]
+
+    def details(
+        self, texts: Iterable[str], target_lang: str | None = None, **options: Any
+    ) -> list[Summary]:
+        """Like `summarize`, but each text gets its `text`, `source_lang`, `pivot` and `problems`.
+
+        A text that cannot be summarized rightly gets an empty `text`, and a problem that says why.
+        """
+        texts, progress = check_texts(texts), options.pop("progress", False)
+        options["translator"] = self._translator(options.get("translator"))
+        own = {each.name for each in fields(Request)} - {
+            "options",
+            "translator_options",
+            "raw_translator",
+        }
         asked = {name: options.pop(name) for name in own & options.keys()}
-        request = Request(target_lang=target_lang, search=options, **asked)
-        with open_search(self._engine, request, len(texts)) as search:
-            return search(texts)
+        request = Request(target_lang=target_lang, options=options, **asked)
+        return summarize_all(Pipeline(self._model, request), texts, bool(progress))
+
+    def _translator(self, given: object) -> TextModel | None:
+        if given is None:
+            return None
+        if isinstance(given, Summarizer):
+            return given._model
+        if isinstance(given, str | Path):
+            return open_model(given, self._device)
+        raise WrongTypeError(
+            f"translator must be a Summarizer or a model's name, not {given!r:.40}"
+        )

@@ -82,7 +82,7 @@ class Experiments:
             source_lang, target_lang = condition.langs
             constant = ["--lang", target_lang, "--train-ref", condition.direction / "train.target"]
             pipeline = ["--checkpoint", self.pretrained("full"), "--source-lang", source_lang]
-            pipeline += ["--target-lang", target_lang, *self.budget.decoding_flags.split()]
+            pipeline += ["--raw", "--target-lang", target_lang, *self.budget.decoding_flags.split()]
             flags = {"constant": constant}
             if condition.has_all_pairs:
                 flags |= {"tetran": [*pipeline, "--sentences", self.sentences], "tltran": pipeline}
@@ -139,7 +139,7 @@ class Experiments:
 
     async def summarize(self, condition: Condition, system: str, trained_system: str) -> None:
         trained = condition.folder(trained_system)
-        flags = f"--objective cls {self.budget.decoding_flags} --quiet".split()
+        flags = f"--raw --objective cls {self.budget.decoding_flags} --quiet".split()
         await write_outputs(condition, system, "summarize", trained / "checkpoint_best.pt", *flags)
         if system != trained_system:  # for the report's loss curves
             shutil.copy(trained / "train.log", condition.folder(system))

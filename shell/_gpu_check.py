@@ -159,7 +159,7 @@ class Family:
         self.command(f"{precision}.export", "mixlingual", "export", checkpoint, folder)
         lines = (self.texts / "synthetic.en-zh.test.source").read_text("utf-8").splitlines()
         ours, theirs = (
-            model.summarize(lines, beam=1, max_len=MAX_LEN)
+            model.summarize(lines, beam=1, max_len=MAX_LEN, raw=True)
             for model in (Summarizer.load(folder), Summarizer.load(checkpoint, device="cpu"))
         )
         same = sum(map(str.__eq__, ours, theirs))

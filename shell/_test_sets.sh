@@ -22,9 +22,9 @@ finetune() {
         --num-workers 0 --batch-size-valid 64 "${@:8}"
 }
 
-# summarize OUTPUT MODEL [flags]
+# summarize OUTPUT MODEL [flags]: the search's own output, which is what published scores are of.
 summarize() {
-    [[ $1 -nt $2 ]] || mixlingual summarize "${@:2}" --output "$1"
+    [[ $1 -nt $2 ]] || mixlingual summarize "${@:2}" --raw --output "$1"
 }
 
 # row TITLE OUTPUT MODEL [flags]: summarize, and put the result in the table.

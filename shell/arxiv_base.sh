@@ -25,7 +25,7 @@ for direction in en-zh zh-en; do
         "$from" "$to" "${shared_flags[@]}" "${steps[@]}" --lr 2e-4 --num-workers 0 \
         --max-tokens-valid 65536 --validate-interval 2 --save-interval 2 "${@:2}"
     mixlingual summarize "$out/checkpoint_best.pt" --input "$text.source" --output "$out/test.txt" \
-        --batch-size 256 --quiet "${SMALL_DECODING[@]}"
+        --raw --batch-size 256 --quiet "${SMALL_DECODING[@]}"
     "$ROOT/shell/evaluate.sh" "$text.target" "$out/test.txt" "$to"
 done
 stage "Done"

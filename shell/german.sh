@@ -44,7 +44,7 @@ logged "$system/train.log" "$ROOT/shell/finetune.sh" "$run/data-bin" "$run/start
 stage "Summarizing the test split"
 # summarize OUTPUT MODEL [flags]: nine in ten training synopses have at most 24 pieces.
 summarize() {
-    [[ $1 -nt $2 ]] || mixlingual summarize "${@:2}" -s en -t de --input "$text/test.source" \
+    [[ $1 -nt $2 ]] || mixlingual summarize "${@:2}" --raw -s en -t de --input "$text/test.source" \
         --output "$1" --beam 8 --consensus --no-repeat-ngram-size 3 --max-len 24
 }
 summarize "$system/test.txt" "$system/checkpoint_best.pt" --objective cls

@@ -80,7 +80,7 @@ row "The teacher, reading Chinese" "$teacher/chinese.txt" "$teacher/checkpoint_l
     "${test[@]}" --objective ms -s en
 if [[ ${TRANSLATOR:-} ]]; then
     translated=$run/translated.txt
-    [[ -f $translated ]] || mixlingual summarize "$TRANSLATOR" --objective mt -s zh -t en \
+    [[ -f $translated ]] || mixlingual summarize "$TRANSLATOR" --raw --objective mt -s zh -t en \
         --input "$text/test.source" --output "$translated"
     remember TRANSLATOR "$TRANSLATOR"
     row "Translate, then the teacher" "$teacher/pipeline.txt" "$teacher/checkpoint_last.pt" --objective ms \

@@ -40,7 +40,7 @@ logged "$run/scratch/train.log" "$ROOT/shell/finetune.sh" "$1/data-bin" none "$r
     "${SMALL_FINETUNING[@]}" "${steps[@]}" "${pairs[@]}" --lr 3e-3 --validate-interval 3 --save-interval 3
 
 stage "Summarizing the test split"
-input=(--input "$text.test.source" --output) search=(--no-repeat-ngram-size 1 --max-len 30)
+input=(--input "$text.test.source" --output) search=(--raw --no-repeat-ngram-size 1 --max-len 30)
 mixlingual summarize "$run/bert/checkpoint_last.pt" "${input[@]}" "$run/bert.txt" "${search[@]}" --beam 1
 mixlingual summarize "$run/scratch/checkpoint_best.pt" "${input[@]}" "$run/scratch.txt" "${search[@]}"
 mixlingual baseline lead --lang en --tune-on "$text".valid.{source,target} "${input[@]}" "$run/lead.txt"

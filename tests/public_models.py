@@ -2,12 +2,16 @@
 
 import io
 import json
+import os
 import tempfile
 from pathlib import Path
 
+import pytest
 import torch
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
+from fairseq_mixlingual import InputError
+from fairseq_mixlingual.checkpoints import hub
 from fairseq_mixlingual.models.transformers_library import import_transformers
 
 transformers = import_transformers()
@@ -34,6 +38,18 @@ TELLING = {
     "marian": {},
     "marian-multi": {"prefix": ">>zho<< "},
 }
+
+
+large = pytest.mark.skipif(
+    not os.environ.get("MIXLINGUAL_DOWNLOAD"), reason="set MIXLINGUAL_DOWNLOAD"
+)
+
+
+def needs(model):
+    try:
+        hub.require_file(model, "config.json")
+    except InputError as error:
+        pytest.skip(str(error))
 
 
 def save_model(family, folder, lines):

@@ -111,7 +111,8 @@ def test_tables(tmp_path):
         else:
             with Articles(io.BytesIO(), rng.choice(["csv", "jsonl"]), "summary") as articles:
                 articles.add_records(RecordFile(path, None, fields[:1], encoding))
-                articles.write(list(articles))
+                for text in list(articles):
+                    articles.write(text)
 
     fuzz(read, 1000, tmp_path)
 

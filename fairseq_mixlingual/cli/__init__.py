@@ -1,7 +1,8 @@
 """The `mixlingual` command.
 
-Each public module here is a subcommand, with `add_arguments(parser)` and `run(args)`. Its docstring
-is its help. It imports torch and other slow libraries inside `run`, so that `--help` is instant.
+Each public module here is a subcommand, with `add_arguments(parser)` and `run(args)`, which may
+return an exit status. Its docstring is its help. It imports torch and other slow libraries inside
+`run`, so that `--help` is instant.
 """
 
 import argparse
@@ -62,7 +63,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("fairseq_mixlingual").setLevel(logging.INFO)
     try:
-        args.run(args)
+        status = args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -76,7 +77,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         return _fail(f"{where}{error.strerror or error}")
-    return 0
+    return status or 0
 
 
 def _fail(message: str) -> int:

@@ -1,8 +1,8 @@
 """The flags and files of the commands that read texts from lines or from records.
 
 with summarizing(args) as articles:  # every input is checked here, before any slow work
-    for texts in articles.chunks(1000):
-        articles.write(summarize(texts))
+    for text in articles:
+        articles.write(summarize(text))
 """
 
 import argparse
@@ -16,6 +16,8 @@ from typing import TYPE_CHECKING
 from fairseq_mixlingual.cli._line_files import check_distinct
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.atomic import atomic_write
+from fairseq_mixlingual.files.output import OUTPUT_FORMATS, output_format_of
+from fairseq_mixlingual.files.streams import compressing
 
 if TYPE_CHECKING:
     from fairseq_mixlingual.files.articles import Articles
@@ -42,11 +44,14 @@ def add_output_arguments(flags: Flags) -> None:
     add("--output", default="-", metavar="FILE", help="default: standard output")
     add(
         "--output-format",
-        choices=["lines", "jsonl", "csv"],
-        default="lines",
-        help="jsonl and csv keep every field of the input (default: lines)",
+        choices=OUTPUT_FORMATS,
+        help="all but lines keep the input's fields (default: by the output's name, or lines)",
     )
     add("--output-field", metavar="NAME", help="the field that a record gains (default: summary)")
+
+
+def output_format(args: argparse.Namespace) -> str:
+    return args.output_format or output_format_of(args.output)
 
 
 def input_paths(args: argparse.Namespace) -> list[str]:
@@ -94,11 +99,12 @@ def summarizing(
     """Check the whole input, and open the output, which appears only if the block succeeds.
 
     The output may replace none of `other_inputs`. With `whole_files`, each file is one article.
-    `extra_fields` are those that `Articles.write` will add to JSONL records.
+    `extra_fields` are those that `Articles.write` may add to the records.
     """
     from fairseq_mixlingual.files.articles import Articles
 
-    if args.output_field is not None and args.output_format == "lines":
+    format = output_format(args)
+    if args.output_field is not None and format == "lines":
         raise InputError("lines have no fields; add --output-format jsonl or csv to --output-field")
     if whole_files and (args.field or args.format not in (None, "text")):
         raise InputError("a whole file is one text; leave out --field and --format")
@@ -106,8 +112,9 @@ def summarizing(
     check_distinct([*(str(file.path) for file in files), *other_inputs], args.output)
     piped = args.output == "-"
     with (
-        nullcontext(sys.stdout.buffer) if piped else atomic_write(args.output, "wb") as output,
-        Articles(output, args.output_format, args.output_field or "summary", extra_fields) as found,
+        nullcontext(sys.stdout.buffer) if piped else atomic_write(args.output, "wb") as file_out,
+        compressing(file_out, args.output) as output,
+        Articles(output, format, args.output_field or "summary", extra_fields) as found,
     ):
         for file in files:
             (found.add_whole_file if whole_files else found.add_records)(file)

@@ -1,7 +1,7 @@
 """Write the output of a baseline, one summary for each article.
 
 Score it with `mixlingual score`. Each baseline has its own --help. A model is a checkpoint, a
-folder or a Hugging Face name. A public one keeps its own search unless a flag says otherwise.
+folder or a Hugging Face name. It keeps its own search unless a flag says otherwise.
 """
 
 import argparse
@@ -12,19 +12,21 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from fairseq_mixlingual.cli import _records
-from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.errors import WITHHELD, InputError
 
 if TYPE_CHECKING:
-    from fairseq_mixlingual.evaluation.baselines.translators import Translator
     from fairseq_mixlingual.evaluation.scoring.texts import Texts
+    from fairseq_mixlingual.files.articles import Articles
+    from fairseq_mixlingual.pipeline.request import Request
+    from fairseq_mixlingual.pipeline.summary import Summary
 
 logger = logging.getLogger(__name__)
 
 _CHUNK = 1000
-_SEARCH = {"beam": 6, "max_len": 200, "no_repeat_ngram_size": 0}
+_SEARCH = ("beam", "max_len", "no_repeat_ngram_size")
 _CURE = "check the file and the language"
 
-Baseline = Callable[[argparse.Namespace, Iterable[str]], Iterable[str]]
+Baseline = Callable[[argparse.Namespace, "Articles"], Iterable["Summary"]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -72,14 +74,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             help="translates instead: a model, or a command that reads and writes lines",
         )
     for each in (tetran, tltran):
-        each.add_argument("--beam", type=_positive, metavar="N", help="default: 6")
-        each.add_argument("--max-len", type=_positive, metavar="N", help="in pieces (default: 200)")
-        each.add_argument("--no-repeat-ngram-size", type=int, metavar="N", help="default: 0")
+        each.add_argument("--beam", type=_positive, metavar="N", help="default: the model's own")
+        each.add_argument("--max-len", type=_positive, metavar="N", help="in pieces (likewise)")
+        each.add_argument("--no-repeat-ngram-size", type=int, metavar="N", help="likewise")
+        each.add_argument("--raw", action="store_true", help="check and repair no output")
         each.add_argument("--device", help="default: the GPU, if there is one")
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: argparse.Namespace) -> int:
     from fairseq_mixlingual.evaluation.scoring.checks import check_language_code, check_script
+    from fairseq_mixlingual.pipeline.output import write_summaries
 
     for flag in ("lang", "source_lang", "target_lang"):
         if flag in args:
@@ -92,22 +96,23 @@ def run(args: argparse.Namespace) -> None:
                 "record" if args.field else "line",
             )
             check_script(args.input, list(islice(articles, _CHUNK)), lang, _CURE, unit)
-        summaries = iter(args.baseline(args, articles))
-        while chunk := list(islice(summaries, _CHUNK)):
-            articles.write(chunk)
+        withheld = write_summaries(
+            articles, args.baseline(args, articles), args.baseline is _tltran
+        )
+    return WITHHELD if withheld else 0
 
 
-def _constant(args: argparse.Namespace, articles: Iterable[str]) -> Iterable[str]:
+def _constant(args: argparse.Namespace, articles: "Articles") -> Iterable["Summary"]:
     """Always the one training summary with the best ROUGE-1 against the others."""
     from fairseq_mixlingual.evaluation.baselines.constant import best_reference, best_words
     from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 
     references = _read(args, args.train_ref, args.ref_field, "--ref-field").items
     best = (best_words if args.any_words else best_reference)(references, Rouge(args.lang))
-    return (" ".join(best.split()) for _ in articles)
+    return _summaries(" ".join(best.split()) for _ in articles)
 
 
-def _lead(args: argparse.Namespace, articles: Iterable[str]) -> Iterable[str]:
+def _lead(args: argparse.Namespace, articles: "Articles") -> Iterable["Summary"]:
     """The first sentences or words of each article."""
     from fairseq_mixlingual.evaluation.baselines.lead import (
         best_word_count,
@@ -128,75 +133,61 @@ def _lead(args: argparse.Namespace, articles: Iterable[str]) -> Iterable[str]:
         words = best_word_count(sources.items, references.items, Rouge(args.lang))
         logger.info(f"the best length is --words {words}")
     if words:
-        return (lead_words(article, words) for article in articles)
-    return (lead_sentences(article, args.sentences or 3, args.lang) for article in articles)
-
-
-def _lexrank(args: argparse.Namespace, articles: Iterable[str]) -> Iterable[str]:
-    """The most central sentences of each article."""
-    from fairseq_mixlingual.text.sentences import split_sentences
-
-    return _extracts(
-        (split_sentences(text, args.lang) for text in articles), args.sentences, args.lang
+        return _summaries(lead_words(article, words) for article in articles)
+    return _summaries(
+        lead_sentences(article, args.sentences or 3, args.lang) for article in articles
     )
 
 
-def _tetran(args: argparse.Namespace, articles: Iterable[str]) -> Iterable[str]:
+def _lexrank(args: argparse.Namespace, articles: "Articles") -> Iterable["Summary"]:
+    """The most central sentences of each article."""
+    from fairseq_mixlingual.evaluation.baselines.lexrank import extract
+    from fairseq_mixlingual.pipeline.reading import read
+    from fairseq_mixlingual.text.sentences import split_sentences
+
+    split = (split_sentences(read(article), args.lang) for article in articles)
+    return _summaries(extract(each, args.sentences or 3, args.lang) for each in split)
+
+
+def _tetran(args: argparse.Namespace, articles: "Articles") -> Iterable["Summary"]:
     """Translate each article, then apply LexRank."""
-    from fairseq_mixlingual.generation.stages import translate_sentences
+    from fairseq_mixlingual.evaluation.baselines.translated import tetran
+    from fairseq_mixlingual.pipeline.opening import open_model
 
-    translator = _translator(args)
-    translated = translate_sentences(articles, args.source_lang, translator)
-    return _extracts(translated, args.sentences, args.target_lang)
+    translator = open_model(args.translator or args.checkpoint, args.device)
+    request = _request(args)
+    return tetran(articles.chunks(_CHUNK), translator, request, args.sentences or 3)
 
 
-def _tltran(args: argparse.Namespace, articles: Iterable[str]) -> Iterable[str]:
+def _tltran(args: argparse.Namespace, articles: "Articles") -> Iterable["Summary"]:
     """Summarize each article in its own language, then translate the summary."""
-    from fairseq_mixlingual.generation.stages import translate_sentences
-    from fairseq_mixlingual.text.sentences import join_sentences
+    from fairseq_mixlingual.evaluation.baselines.translated import tltran
+    from fairseq_mixlingual.pipeline.job import Job
+    from fairseq_mixlingual.pipeline.opening import open_model
 
-    translator = _translator(args)
-    summaries = _objective(args, args.checkpoint, "ms", args.source_lang)(list(articles))
-    translated = translate_sentences(summaries, args.source_lang, translator)
-    return [join_sentences(sentences, args.target_lang) for sentences in translated]
-
-
-def _extracts(articles: Iterable[list[str]], count: int | None, lang: str) -> Iterable[str]:
-    from fairseq_mixlingual.evaluation.baselines.lexrank import MAX_SENTENCES, most_central
-    from fairseq_mixlingual.evaluation.scoring.tokenizers import tokenizer_for
-    from fairseq_mixlingual.text.sentences import join_sentences
-
-    tokenizer, cut = tokenizer_for(lang), 0
-    for sentences in articles:
-        cut += len(sentences) > MAX_SENTENCES
-        yield join_sentences(most_central(sentences, count or 3, tokenizer), lang)
-    if cut:
-        logger.warning(f"{cut:,} articles are cut to their first {MAX_SENTENCES:,} sentences")
+    translator = open_model(args.translator, args.device) if args.translator is not None else None
+    model = open_model(args.checkpoint, args.device)
+    pipeline = tltran(model, translator or model, _request(args))
+    with Job(pipeline, len(articles), sys.stderr.isatty()) as job:
+        yield from job.over(articles.chunks(job.chunk_size))
 
 
-def _translator(args: argparse.Namespace) -> "Translator":
-    from fairseq_mixlingual.evaluation.baselines.translators import CommandTranslator, names_a_model
+def _request(args: argparse.Namespace) -> "Request":
+    from fairseq_mixlingual.pipeline.request import Request
 
-    if args.translator is None or names_a_model(args.translator):
-        return _objective(args, args.translator or args.checkpoint, "mt", args.target_lang)
-    return CommandTranslator(args.translator)
+    return Request(
+        source_lang=args.source_lang,
+        target_lang=args.target_lang,
+        options={name: getattr(args, name) for name in _SEARCH},
+        translator_options={name: getattr(args, name) for name in _SEARCH},
+        raw=args.raw,
+    )
 
 
-def _objective(args: argparse.Namespace, model: str, name: str, target: str) -> "Translator":
-    """One objective of a model, as a function from texts to texts."""
-    from fairseq_mixlingual.generation.request import Request
-    from fairseq_mixlingual.generation.stages import open_engine, open_stage
+def _summaries(texts: Iterable[str]) -> Iterable["Summary"]:
+    from fairseq_mixlingual.pipeline.summary import Summary
 
-    engine = open_engine(model, args.device)
-    search = {} if engine.task.network else dict(_SEARCH)
-    search |= {key: value for key in _SEARCH if (value := getattr(args, key)) is not None}
-    request = Request(name, args.source_lang, target, search, progress=sys.stderr.isatty())
-
-    def generate(texts: list[str]) -> list[str]:
-        with open_stage(engine, request, len(texts)) as stage:
-            return stage(texts)
-
-    return generate
+    return map(Summary, texts)
 
 
 def _read(args: argparse.Namespace, path: str, field: str | None, flag: str) -> "Texts":

@@ -1,14 +1,23 @@
 """Summarize articles with a model: one output for each input line or record, in order.
 
-The objective and the languages default to those that the model was trained on.
+Each summary is checked against its article, and repaired if need be. One that cannot be made right
+is left empty and named on standard error, and the exit status is then 3. A stopped job that writes
+to a file goes on from where it was. docs/summarizing.md is the guide.
 """
 
 import argparse
 import logging
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from fairseq_mixlingual.cli import _records
+from fairseq_mixlingual.errors import WITHHELD
+from fairseq_mixlingual.files.atomic import is_stream
 from fairseq_mixlingual.generation.settings import OPTIONS, PRECISIONS, flag_of
+
+if TYPE_CHECKING:
+    from fairseq_mixlingual.pipeline.pipeline import Pipeline
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +28,6 @@ KINDS: dict[type, dict[str, Any]] = {
     tuple: {"action": "append", "metavar": "TERM"},
     bool: {"action": "store_const", "const": True},
 }
-BATCHES_A_CHUNK = 32  # so many are sorted by length together, and then written out
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--revision", help="a branch, tag or commit; the same as NAME@REVISION")
     parser.add_argument("-t", "--target-lang", metavar="LANG", help="the summaries' language")
-    parser.add_argument("-s", "--source-lang", metavar="LANG", help="the articles' language")
+    parser.add_argument(
+        "-s", "--source-lang", metavar="LANG", help="the articles' language (default: identified)"
+    )
     parser.add_argument("--objective", help="cls, ms (in one language) or mt (translate)")
     parser.add_argument(
         "--device", help="such as cpu or cuda:1 (default: the GPU, if there is one)"
@@ -41,10 +51,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--translator",
         metavar="MODEL",
-        help="summarize in one language, and translate with this model",
+        help="summarize in one language, and translate with this model or command",
     )
     parser.add_argument(
         "--translate-first", action="store_true", help="translate the articles, not the summaries"
+    )
+    parser.add_argument(
+        "--raw",
+        action="store_true",
+        help="the search's own output, with nothing checked or repaired",
     )
     parser.add_argument("--quiet", action="store_true", help="show no progress")
 
@@ -56,9 +71,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     long = parser.add_argument_group("long documents")
     long.add_argument(
         "--long",
-        choices=["truncate", "condense"],
-        default="truncate",
-        help="condense reads a long document to its end (default: truncate)",
+        choices=["condense", "truncate"],
+        help="condense reads a long document to its end (the default, except with --raw)",
     )
     long.add_argument(
         "--max-source-len", type=int, metavar="N", help="pieces read at once (default: the model's)"
@@ -78,37 +92,55 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     search.add_argument("--batch-size", type=int, default=32, metavar="N", help="default: 32")
 
 
-def run(args: argparse.Namespace) -> None:
-    listed = args.nbest is not None
-    if listed and args.output_format != "jsonl":
+def run(args: argparse.Namespace) -> int:
+    from fairseq_mixlingual.pipeline.job import Job
+    from fairseq_mixlingual.pipeline.output import CANDIDATES, PIVOT_SUFFIX, write_summaries
+    from fairseq_mixlingual.pipeline.saved_summaries import SavedSummaries
+
+    lists = args.nbest is not None and _records.output_format(args) in ("json", "jsonl")
+    if args.nbest is not None and not lists:
         logger.warning("only the best candidate is written; --output-format jsonl lists them all")
+    pivot_field = (args.output_field or "summary") + PIVOT_SUFFIX
     # The whole input is checked first, so that a bad line stops us before any work.
     with _records.summarizing(
         args,
         *(args.checkpoint, args.translator, args.glossary),
         whole_files=args.whole_files,
-        extra_fields=["candidates"] if listed else [],
+        extra_fields=[pivot_field, CANDIDATES] if lists else [pivot_field],
     ) as articles:
-        from fairseq_mixlingual.generation.request import Request
-        from fairseq_mixlingual.generation.stages import open_engine, open_search
+        pipeline, saved = _open_pipeline(args), None
+        if args.output != "-" and not is_stream(Path(args.output)):
+            saved = SavedSummaries(Path(args.output), pipeline, args.precision)
+        with Job(pipeline, len(articles), not args.quiet, saved) as job:
+            summaries = job.over(articles.chunks(job.chunk_size))
+            withheld = write_summaries(articles, summaries, pipeline.has_pivots, lists)
+    if saved and not job.has_failures:  # otherwise, running it again tries only those texts
+        saved.remove()
+    return WITHHELD if withheld else 0
 
-        model = f"{args.checkpoint}@{args.revision}" if args.revision else args.checkpoint
-        engine = open_engine(model, args.device, args.precision)
-        request = Request(
-            *(args.objective, args.source_lang, args.target_lang),
-            search={name: getattr(args, name) for name in OPTIONS},
-            shortlist=args.shortlist,
-            batch_size=args.batch_size,
-            progress=not args.quiet,
-            translator=args.translator
-            and open_engine(args.translator, args.device, args.precision),
-            translate_first=args.translate_first,
-            long=args.long,
-            max_source_len=args.max_source_len,
-            glossary=args.glossary,
-        )
-        with open_search(engine, request, len(articles)) as search:
-            for texts in articles.chunks(BATCHES_A_CHUNK * max(args.batch_size, 1)):
-                found = search(texts)
-                extras = [{"candidates": [one._asdict() for one in each]} for each in found]
-                articles.write([best.text for best, *_ in found], extras if listed else None)
+
+def _open_pipeline(args: argparse.Namespace) -> "Pipeline":
+    from fairseq_mixlingual.pipeline.opening import open_model
+    from fairseq_mixlingual.pipeline.pipeline import Pipeline
+    from fairseq_mixlingual.pipeline.request import Request
+
+    request = Request(
+        objective=args.objective,
+        source_lang=args.source_lang,
+        target_lang=args.target_lang,
+        options={name: getattr(args, name) for name in OPTIONS},
+        shortlist=args.shortlist,
+        batch_size=args.batch_size,
+        translate_first=args.translate_first,
+        long=args.long,
+        max_source_len=args.max_source_len,
+        glossary=args.glossary,
+        raw=args.raw,
+    )
+    name = f"{args.checkpoint}@{args.revision}" if args.revision else args.checkpoint
+    model = open_model(name, args.device, args.precision)
+    if args.translator:
+        is_same = args.translator == name
+        translator = model if is_same else open_model(args.translator, args.device, args.precision)
+        request = replace(request, translator=translator)
+    return Pipeline(model, request)

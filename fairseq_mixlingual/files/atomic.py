@@ -19,6 +19,11 @@ _OPEN_STREAM = re.compile(r"/dev/std(out|err)|(/dev|/proc/self)/fd/\d+")
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2  # Linux's
 
 
+def is_stream(path: Path) -> bool:
+    """Whether it is a pipe, a device or /dev/stdout, rather than a file that can be replaced."""
+    return bool(_OPEN_STREAM.fullmatch(str(path))) or (path.exists() and not path.is_file())
+
+
 @contextmanager
 def atomic_write(path: str | Path, mode: str = "w") -> Iterator[IO[Any]]:
     """Open a file that takes the place of `path` only if the block ends without an error.
@@ -28,7 +33,7 @@ def atomic_write(path: str | Path, mode: str = "w") -> Iterator[IO[Any]]:
     """
     text: dict[str, Any] = {} if "b" in mode else {"encoding": "utf-8", "newline": "\n"}
     path = Path(path)
-    if _OPEN_STREAM.fullmatch(str(path)) or (path.exists() and not path.is_file()):
+    if is_stream(path):
         with open(path, mode.replace("w", "a"), **text) as file:
             yield file
         return
@@ -56,7 +61,7 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     """An empty folder, whose files replace all of `path`'s if the block ends without an error."""
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
-    aside = target.with_name(f"{_hidden(target)}.old")
+    aside = target.with_name(f"{hidden_name(target)}.old")
     if aside.is_dir() and not target.exists():  # after a kill between the two renames below
         aside.rename(target)
     shutil.rmtree(aside, ignore_errors=True)
@@ -103,17 +108,17 @@ def keep_permissions(old: Path, new: Path) -> None:
         new.chmod(stat.S_IMODE(before.st_mode))
 
 
-def _hidden(target: Path) -> str:
+def hidden_name(target: Path) -> str:
     return "." + os.fsdecode(os.fsencode(target.name)[:200])  # a name has at most 255 bytes
 
 
 def _new_partial(target: Path) -> Path:
     """Random, since processes on two nodes can have the same id."""
-    earlier = re.compile(re.escape(_hidden(target)) + r"\.[0-9a-f]+\.partial")
+    earlier = re.compile(re.escape(hidden_name(target)) + r"\.[0-9a-f]+\.partial")
     with suppress(OSError):
         for name in filter(earlier.fullmatch, os.listdir(target.parent)):
             _remove_if_abandoned(target.with_name(name))
-    return target.with_name(f"{_hidden(target)}.{os.urandom(4).hex()}.partial")
+    return target.with_name(f"{hidden_name(target)}.{os.urandom(4).hex()}.partial")
 
 
 def _remove_if_abandoned(partial: Path) -> None:

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from fairseq_mixlingual.files.jsonl import decode
+from fairseq_mixlingual.files.streams import COMPRESSED_SUFFIXES
 
 FORMATS = ("text", "jsonl", "csv", "tsv", "parquet")
 _SUFFIXES = {
@@ -26,11 +27,14 @@ _COLUMN = re.compile(
 )
 
 
-def format_by_name(path: str | Path) -> str | None:
+def suffix_of(path: str | Path) -> str:
+    """The ending of a file's name, in lower case, and before that of any compression."""
     name = Path(str(path).lower())
-    if name.suffix in (".gz", ".bz2", ".xz"):
-        name = name.with_suffix("")
-    return _SUFFIXES.get(name.suffix)
+    return (name.with_suffix("") if name.suffix in COMPRESSED_SUFFIXES else name).suffix
+
+
+def format_by_name(path: str | Path) -> str | None:
+    return _SUFFIXES.get(suffix_of(path))
 
 
 def format_by_content(lines: Iterator[str]) -> tuple[str, Iterator[str]]:
@@ -42,9 +46,11 @@ def format_by_content(lines: Iterator[str]) -> tuple[str, Iterator[str]]:
             break
     first = head[-1].strip(" ") if head else ""
     format = "text"
-    if first in ("[", "{", "[{"):  # indented JSON, which the reader will explain
+    if first in ("[", "{", "[{"):  # indented JSON
         head += islice(lines, 2)
         format = "jsonl" if _JSON_START.match("".join(head)) else "text"
+    elif first.startswith("[") and _JSON_START.match(first):
+        format = "jsonl"
     elif _JSON_START.match(first) or first.startswith('["'):
         with suppress(ValueError, RecursionError):
             decode(first)

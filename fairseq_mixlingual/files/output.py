@@ -1,4 +1,4 @@
-"""Records out, as JSON Lines or as CSV that is safe to open in a spreadsheet."""
+"""Records out, as JSON or as a table that is safe to open in a spreadsheet."""
 
 import base64
 import csv
@@ -6,14 +6,80 @@ import io
 import json
 import math
 import re
+import sys
 from collections.abc import Iterable, Iterator
-from typing import Any
+from datetime import timedelta
+from decimal import Decimal
+from pathlib import Path
+from typing import IO, Any
 
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.files.formats import suffix_of
 from fairseq_mixlingual.files.jsonl import Number
 
+OUTPUT_FORMATS = ("lines", "jsonl", "json", "csv", "tsv")
+TABLES = {"csv": ",", "tsv": "\t"}
+PROBLEMS_SUFFIX = "_problems"  # after the name of the summary's field
+
+_LINE_BREAK = re.compile(r"\s*[\n\r]\s*")
 # Leading apostrophes are part of the pattern, so that the guard can always be taken off again.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
+
+
+class RecordWriter:
+    """Writes lines or records in one of `OUTPUT_FORMATS`. A table's first row gives its header."""
+
+    def __init__(self, output: IO[bytes], format: str) -> None:
+        self._output, self._format, self._is_empty = output, format, True
+        self._is_piped = output is getattr(sys.stdout, "buffer", None)
+
+    def write_line(self, text: str) -> None:
+        self._put(_LINE_BREAK.sub(" ", text) + "\n")
+
+    def write_record(self, record: dict[str, Any]) -> None:
+        if self._format in TABLES:
+            if self._is_empty:
+                self._put_row(record.keys())
+            self._put_row(record.values())
+        elif self._format == "json":
+            self._put(("[\n" if self._is_empty else ",\n") + to_json(record))
+        else:
+            self._put(to_json(record) + "\n")
+        self._is_empty = False
+
+    def finish(self, header: Iterable[str]) -> None:
+        """`header` is for a table without rows."""
+        if self._format == "json":
+            self._put("[]\n" if self._is_empty else "\n]\n")
+        elif self._format in TABLES and self._is_empty:
+            self._put_row(header)
+
+    def _put_row(self, cells: Iterable[str]) -> None:
+        line = io.StringIO()
+        safe = (guard_formula(cell.replace("\0", "\ufffd")) for cell in cells)
+        csv.writer(line, delimiter=TABLES[self._format]).writerow(safe)
+        self._put(line.getvalue())
+
+    def _put(self, text: str) -> None:
+        # Half of a character, which JSON input may have in another field, stays an escape.
+        self._output.write(text.encode(errors="backslashreplace"))
+        if self._is_piped:  # so that a reader gets each summary as soon as it is done
+            self._output.flush()
+
+
+def output_format_of(path: str | Path) -> str:
+    """The format that a file's name asks for. Standard output and unknown endings get lines."""
+    ending = suffix_of(path).removeprefix(".").replace("ndjson", "jsonl")
+    if ending == "parquet":
+        raise InputError(f"{path}: Parquet cannot be written; name a .jsonl or a .csv file")
+    return ending if ending in OUTPUT_FORMATS else "lines"
+
+
+def is_guarded(columns: Iterable[str]) -> bool:
+    """Whether a table with this header was written here, and so has guards in its cells."""
+    names = set(columns)
+    return any(name + PROBLEMS_SUFFIX in names for name in names)
 
 
 def guard_formula(cell: str) -> str:
@@ -55,15 +121,12 @@ def to_cells(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, st
             yield name, "" if value is None or value != value else _as_text(value)
 
 
-def csv_line(cells: Iterable[str]) -> str:
-    """A row with its line end."""
-    line = io.StringIO()
-    csv.writer(line).writerow(guard_formula(cell.replace("\0", "\ufffd")) for cell in cells)
-    return line.getvalue()
-
-
 def _as_text(value: Any) -> str:
     """Parquet also has bytes, dates and decimals."""
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    if isinstance(value, timedelta):
+        return f"PT{value.total_seconds():f}".rstrip("0").rstrip(".") + "S"
     return value.isoformat() if hasattr(value, "isoformat") else str(value)

@@ -12,7 +12,7 @@ from fairseq_mixlingual.files.fields import FieldError, items_of, list_names, te
 from fairseq_mixlingual.files.formats import FORMATS, format_by_content, format_by_name
 from fairseq_mixlingual.files.jsonl import read_jsonl
 from fairseq_mixlingual.files.lines import read_lines
-from fairseq_mixlingual.files.output import unguard_formula
+from fairseq_mixlingual.files.output import is_guarded, unguard_formula
 from fairseq_mixlingual.files.parquet import read_parquet
 from fairseq_mixlingual.files.streams import display_name
 from fairseq_mixlingual.files.tables import Table, header_of
@@ -57,24 +57,29 @@ class RecordFile:
         if format == "text":
             return zip(lines, strict=True)
         if format in ("csv", "tsv"):
-            rows = map(itemgetter(0), self._table(format, lines).rows())
-            if unguard and format == "csv":
+            table = self._table(format, lines)
+            rows = map(itemgetter(0), table.rows())
+            if unguard and (format == "csv" or is_guarded(table.names)):
                 return (tuple(map(unguard_formula, row)) for row in rows)
             return rows
         return self._picked(format, lines, self._texts_of)
 
-    def records(self) -> tuple[str, Iterator[tuple[Row, Record]]]:
-        """The format, and `texts` with every field of each record. A line is the field `text`."""
+    def records(self, whole: bool = True) -> tuple[str, Iterator[tuple[Row, Record]]]:
+        """The format, and `texts` with every field of each record. A line is the field `text`.
+
+        Without `whole`, a record may be left empty. A table that was written here loses the
+        apostrophes that keep its cells from being formulas.
+        """
         format, lines = self.open()
         if format == "text":
             return format, (((line,), {"text": line}) for line in lines)
         if format in ("csv", "tsv"):
-            table = self._table(format, lines)
-            rows = table.rows()
-            return format, ((row, dict(zip(table.names, c, strict=False))) for row, c in rows)
-        return format, self._picked(
-            format, lines, lambda record: (self._texts_of(record), _named(record)), whole=True
-        )
+            return format, _table_records(self._table(format, lines))
+
+        def pick(record: Any) -> tuple[Row, Record]:
+            return self._texts_of(record), _named(record) if whole else {}
+
+        return format, self._picked(format, lines, pick, whole)
 
     def lists(self) -> Iterator[list[list[str]]]:
         """For each record, the items of each field. A text that is in no list is one item."""
@@ -161,6 +166,13 @@ def read_records(
 ) -> Iterator[Row]:
     """Stream one tuple per item, with one string per field (a 1-tuple for plain text)."""
     return RecordFile(path, format, [str(field) for field in fields], encoding).texts()
+
+
+def _table_records(table: Table) -> Iterator[tuple[Row, Record]]:
+    clean = unguard_formula if is_guarded(table.names) else str
+    names = list(map(clean, table.names))
+    for row, cells in table.rows():
+        yield tuple(map(clean, row)), dict(zip(names, map(clean, cells), strict=False))
 
 
 def _named(record: Record | list[Any]) -> Record:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from io import BufferedReader
 from pathlib import Path
-from typing import Any, cast
+from typing import IO, Any, cast
 
 from fairseq_mixlingual.errors import InputError
 
@@ -20,6 +20,15 @@ _COMPRESSIONS: dict[bytes, Any] = {
     rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2,
     rb"\xfd7zXZ\x00": lzma,
 }
+COMPRESSED_SUFFIXES: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
+
+
+def compressing(file: IO[bytes], path: str | Path) -> AbstractContextManager[IO[bytes]]:
+    """The same file, or one that compresses into it if the name `path` asks for that."""
+    library = COMPRESSED_SUFFIXES.get(Path(path).suffix.lower())
+    if library is gzip:  # which would store the time, and the name of the unfinished file
+        return cast(IO[bytes], gzip.GzipFile("", "wb", fileobj=file, mtime=0))
+    return library.open(file, "wb") if library else nullcontext(file)
 
 
 def display_name(path: str | Path) -> str:

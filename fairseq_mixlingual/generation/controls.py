@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.generation.hypotheses import Demands
-from fairseq_mixlingual.generation.settings import TEXT_CONTROLS, SearchSettings
+from fairseq_mixlingual.generation.settings import SearchSettings
 from fairseq_mixlingual.text.scripts import foreign_letters
 from fairseq_mixlingual.text.terms import fold, has_term, runs_together, term_pattern
 from fairseq_mixlingual.text.words import is_unspaced
@@ -144,7 +144,7 @@ class Judge:
         if not controls.settings.ordered:
             self.terms = list(dict.fromkeys(self.terms))
         self.prefix = controls.prefix.at_start if controls.prefix else tuple(demands.prefix)
-        self.reads = bool(self.terms or controls.settings.in_use(TEXT_CONTROLS))
+        self.reads = bool(self.terms) or controls.settings.reads_text
         self.names: set[str] = set()  # folded
         if controls.foreign:
             texts = " ".join(term.text for term in self._copied())

@@ -11,15 +11,14 @@ import numpy as np
 
 from fairseq_mixlingual.checkpoints.export_folder import MAX_LEN, read_folder
 from fairseq_mixlingual.errors import InputError, import_extra
+from fairseq_mixlingual.generation.engine import Searcher
 from fairseq_mixlingual.generation.hypotheses import Demands, Hypothesis
-from fairseq_mixlingual.generation.request import Search
 from fairseq_mixlingual.generation.settings import (
-    DEFAULT_MAX_LEN,
     MIXLINGUAL_SEARCH,
+    OPTIONS,
     TEXT_CONTROLS,
     TRANSFORMERS_SEARCH,
     SearchSettings,
-    flag_of,
 )
 from fairseq_mixlingual.vocabulary.framing import Route, framing_of
 from fairseq_mixlingual.vocabulary.segmenters import WORD_START
@@ -36,10 +35,13 @@ NO_CUBLAS = (
 
 
 class ExportedEngine:
-    """See `request.Engine`."""
+    """See `engine.Engine`."""
+
+    supports = frozenset(OPTIONS) - {*TEXT_CONTROLS, "sampling", "temperature"}
 
     def __init__(self, folder: Path, device: str | None) -> None:
         self.task, self._files = read_folder(folder)
+        self.parameters = len(self._files["model.bin"])  # a byte each, in int8
         self.framing = framing_of(self.task.vocabulary)
         self.defaults = replace(
             TRANSFORMERS_SEARCH if self.task.network else MIXLINGUAL_SEARCH, **self.task.search
@@ -48,14 +50,14 @@ class ExportedEngine:
         self._device = _find_device(device, self._library.get_cuda_device_count())
         self._translators: dict[bytes, Any] = {}
 
-    def searcher(self, route: Route, settings: SearchSettings, shortlist: Tokens | None) -> Search:
-        for name in settings.in_use([*TEXT_CONTROLS, "sampling", "temperature"]):
-            raise _unsupported(flag_of(name))
+    def searcher(
+        self, route: Route, settings: SearchSettings, shortlist: Tokens | None
+    ) -> Searcher:
         frame = self.framing(route)
         config = self.task.network["config"] if self.task.network else {}
         room = min(MAX_LEN, config.get("max_position_embeddings", 2 * MAX_LEN) - len(frame.prompt))
-        if settings.max_len == DEFAULT_MAX_LEN:  # it gives way to the position table
-            settings = settings.overridden(max_len=min(room, DEFAULT_MAX_LEN))
+        if not settings.is_max_len_given:
+            settings = settings.overridden(max_len=min(room, settings.max_len))
         if settings.max_len > room:
             raise InputError(
                 f"an exported model writes at most {room} tokens, not {settings.max_len}; "
@@ -84,8 +86,6 @@ class ExportedEngine:
         def search(
             sources: list[Tokens], demands: Sequence[Demands] = ()
         ) -> list[list[Hypothesis]]:
-            if any(each.terms for each in demands):
-                raise _unsupported("--glossary")
             names = [
                 _names([*frame.before, *each.tolist(), *after]) for each in sources if len(each)
             ]
@@ -93,7 +93,9 @@ class ExportedEngine:
                 translator.translate_batch(names, [_names(tags)] * len(names), **options)
             )
             return [
-                _ranked(next(results), settings, forced) if len(each) else [Hypothesis([], [], 0.0)]
+                _ranked(next(results), settings, forced, vocabulary.eos)
+                if len(each)
+                else [Hypothesis([], [], 0.0)]
                 for each in sources
             ]
 
@@ -120,20 +122,15 @@ class ExportedEngine:
         return forbidden
 
 
-def _unsupported(flag: str) -> InputError:
-    return InputError(
-        f"an export cannot do {flag}; use the checkpoint, with --precision int8 for speed"
-    )
-
-
-def _ranked(result: Any, settings: SearchSettings, forced: int) -> list[Hypothesis]:
+def _ranked(result: Any, settings: SearchSettings, forced: int, end: int) -> list[Hypothesis]:
     """CTranslate2 divides a score by a length that includes the tag. fairseq ranks without it."""
     uncounted = forced if settings.convention == "fairseq" else 0
     found = []
     for names, divided in zip(result.hypotheses, result.scores, strict=True):
         total = divided * len(names) ** settings.lenpen
         score = total / settings.penalty(max(len(names) - uncounted, 1))
-        found.append(Hypothesis([int(name) for name in names[forced:]], [], score))
+        tokens = [int(name) for name in names[forced:]]
+        found.append(Hypothesis(tokens, [], score).marked_if_cut(settings.max_len, end))
     return sorted(found, key=lambda each: -each.score)
 
 

@@ -7,10 +7,13 @@ from typing import NamedTuple
 from fairseq_mixlingual.generation.controls import Ids, Judge, Reading
 from fairseq_mixlingual.generation.hypotheses import Hypothesis
 from fairseq_mixlingual.generation.sampling import Scores
+from fairseq_mixlingual.text.clauses import opens_clause
 from fairseq_mixlingual.text.sentences import split_sentences
 from fairseq_mixlingual.vocabulary.vocabulary import Tokens
 
 SHORTFALL_COST = 4.0  # in log-probability, for using none of the words that are allowed
+UNLIKELY_STOP = math.log(0.1)
+MID_CLAUSE_COST = 8.0  # for ending where the model would have gone on with the same clause
 
 
 class Beam(NamedTuple):
@@ -32,9 +35,9 @@ class Endings:
     words that it leaves unused. So a late ending wins if the model finds it nearly as natural.
     """
 
-    def __init__(self, judge: Judge, ids: Tokens, count: int) -> None:
+    def __init__(self, judge: Judge, ids: Tokens, count: int, limit: int) -> None:
         """`ids` are those of the scores' columns, and the `count` best endings are kept."""
-        self.judge, self.ids, self.count = judge, ids, count
+        self.judge, self.ids, self.count, self.limit = judge, ids, count, limit
         self.vocabulary, stops = judge.controls.vocabulary, judge.controls.full_stops
         self.end, places = int(ids.searchsorted(self.vocabulary.eos)), ids.searchsorted(stops)
         self.stops = places[ids[places.clip(max=len(ids) - 1)] == stops]
@@ -45,11 +48,16 @@ class Endings:
         settings, end = self.judge.controls.settings, self.vocabulary.eos
         if beam.reading.missing or not beam.reading.text or len(beam.tokens) < settings.min_len:
             return
+        if settings.whole_ending and len(beam.tokens) >= self.limit:  # only the end is left here
+            return
         after = int(self.ids[scores.argmax()])
         # In "3.5" and in "U.S.", the model goes on without a space.
         word_ends = after == end or self.vocabulary.spellings[after].startswith(b" ")
         stopped = self.ids.searchsorted(beam.tokens[-1]) in self.stops
         free = stopped and word_ends and self._ends_sentence(beam.reading.text)
+        is_forced = free and beam.log_probs[-1] < UNLIKELY_STOP  # the likelier words were ruled out
+        if is_forced or not (free or self._ends_clause(after)):
+            leading += MID_CLAUSE_COST
         self._add(beam, 0.0 if free else float(scores[self.end]), leading)
 
         if len(self.stops) and not (stopped or beam.reading.text[-1].isdigit()):
@@ -65,8 +73,11 @@ class Endings:
         return self.best[-1].score if len(self.best) == self.count else -math.inf
 
     def _add(self, beam: Beam, log_prob: float, leading: float) -> None:
-        most = self.judge.controls.settings.max_words
-        unused = 1 - beam.reading.length / most if most else 0
+        settings, unused = self.judge.controls.settings, 0.0
+        if settings.max_words:
+            unused = 1 - beam.reading.length / settings.max_words
+        elif settings.whole_ending:
+            unused = 1 - len(beam.tokens) / self.limit
         score = beam.total + log_prob - leading - SHORTFALL_COST * unused
         tokens = [*beam.tokens, self.vocabulary.eos]
         known = any(each.tokens == tokens for each in self.best)
@@ -74,6 +85,14 @@ class Endings:
             found = Hypothesis(tokens, [*beam.log_probs, log_prob], score)
             insort(self.best, found, key=lambda each: -each.score)
             del self.best[self.count :]
+
+    def _ends_clause(self, after: int) -> bool:
+        """Whether the piece that the model would write next closes a clause, or opens another."""
+        if after == self.vocabulary.eos or after in self.judge.controls.full_stops:
+            return True
+        piece = self.vocabulary.spellings[after].decode(errors="ignore")
+        is_a_word = piece.startswith(" ") or not piece[:1].isalpha()
+        return is_a_word and opens_clause(piece, self.judge.controls.lang)
 
     def _ends_sentence(self, text: str) -> bool:
         """Whether its last mark is more than that of an abbreviation."""

@@ -15,7 +15,7 @@ from fairseq_mixlingual.generation.families import Family, family_of
 from fairseq_mixlingual.generation.hypotheses import Demands, Hypothesis
 from fairseq_mixlingual.generation.kernels import Kernels
 from fairseq_mixlingual.generation.search import Decoder, Job, beam_search
-from fairseq_mixlingual.generation.settings import DEFAULT_MAX_LEN, TEXT_CONTROLS, SearchSettings
+from fairseq_mixlingual.generation.settings import SearchSettings
 from fairseq_mixlingual.generation.steered_search import Track, steered_search
 from fairseq_mixlingual.generation.steps import Symbols
 from fairseq_mixlingual.models.gpu import without_cudnn_attention
@@ -49,7 +49,7 @@ class Generator:
     def check_room(self, longest_source: int) -> None:
         """A length that was asked for must fit. The default gives way to the position table."""
         settings = self.settings
-        wanted = settings.min_len if settings.max_len == DEFAULT_MAX_LEN else settings.max_len
+        wanted = settings.max_len if settings.is_max_len_given else settings.min_len
         if wanted > (room := self._room(longest_source)):
             raise InputError(
                 f"the position table has room for {max(room, 0)} tokens after a source of "
@@ -72,14 +72,19 @@ class Generator:
         job = Job(vocabulary, self.route, self.frame, outputs, self.kernels)
         decoders = [self.family.decoder(model, src_tokens, job) for model in self.models]
         decoder = decoders[0] if len(decoders) == 1 else Ensemble(decoders)
-        if not (settings.sampling or settings.in_use(TEXT_CONTROLS) or any(map(any, demands))):
-            return beam_search(decoder, src_tokens.new_tensor(limits), symbols, settings)
-
-        sources = [row[row != vocabulary.pad] for row in src_tokens.cpu().numpy()]
-        tracks = map(self._tracks, sources, limits, demands or [Demands()] * len(sources))
-        found = steered_search(decoder, list(tracks), symbols, settings)
-        empty = [Hypothesis([vocabulary.eos], [0.0], 0.0)]
-        return [each if length else empty for each, length in zip(found, lengths, strict=True)]
+        has_demands = any(each.terms or each.names or each.prefix for each in demands)
+        if settings.sampling or settings.reads_text or has_demands:
+            sources = [row[row != vocabulary.pad] for row in src_tokens.cpu().numpy()]
+            tracks = map(self._tracks, sources, limits, demands or [Demands()] * len(sources))
+            found = steered_search(decoder, list(tracks), symbols, settings)
+        else:
+            found = beam_search(decoder, src_tokens.new_tensor(limits), symbols, settings)
+        return [
+            [each.marked_if_cut(limit, vocabulary.eos) for each in hypotheses]
+            if length
+            else [Hypothesis([vocabulary.eos], [0.0], 0.0)]
+            for hypotheses, limit, length in zip(found, limits, lengths, strict=True)
+        ]
 
     def _tracks(self, source: Tokens, limit: int, demands: Demands) -> list[Track]:
         settings, judge = self.settings, Judge(self.controls, demands)

@@ -16,6 +16,10 @@ class Hypothesis(NamedTuple):
     tokens: list[int]  # the last is the end symbol, unless the output was cut
     log_probs: list[float]  # of each token, if the engine tells them
     score: float
+    is_cut: bool = False  # whether it is as long as the limit allows
+
+    def marked_if_cut(self, limit: int, end: int) -> "Hypothesis":
+        return self._replace(is_cut=len(self.tokens) - (self.tokens[-1:] == [end]) >= limit)
 
 
 class Candidate(NamedTuple):

@@ -1,13 +1,13 @@
 """The settings of a search. Exported models use them too, so this module does not import torch."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from numbers import Integral, Real
 from typing import Any, Literal
 
-from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.errors import InputError, WrongTypeError
 
-DEFAULT_MAX_LEN = 200
 PIECES_A_WORD = 4  # as many as a word or a character is likely to need
 PRECISIONS = ("float32", "bf16", "int8")
 RANGES = {
@@ -44,7 +44,7 @@ class SearchSettings:
 
     beam: int = option(6, "hypotheses kept at each step (6; for UniLM, 5)")
     min_len: int = option(1, "fewest pieces in an output (1)")
-    max_len: int = option(DEFAULT_MAX_LEN, "most pieces in an output (200)")
+    max_len: int = option(200, "most pieces in an output (200)")
     lenpen: float = option(1.0, "length penalty; a higher one favours longer output (1)")
     no_repeat_ngram_size: int = option(0, "never repeat so many pieces in a row (0; for UniLM, 3)")
     repetition_penalty: float = option(1.0, "above 1, a piece is less likely to come again (1)")
@@ -65,6 +65,8 @@ class SearchSettings:
     seed: int = option(1, "with the text, it decides a sample (1)")
 
     ordered: bool = False  # whether required terms must come in their order
+    whole_ending: bool = False  # whether an output ends with a clause, rather than at `max_len`
+    is_max_len_given: bool = False  # otherwise it gives way to the position table
     stretched_len: int = 0  # replaces a smaller `max_len`, as far as the position table allows
     max_len_per_source_token: float = 0.0
     length_offset: int = 0  # see `penalty`
@@ -99,6 +101,11 @@ class SearchSettings:
         if self.nbest > self.beam and not self.sampling:
             raise InputError(f"--nbest {self.nbest} is over --beam {self.beam}; raise the beam")
 
+    @property
+    def reads_text(self) -> bool:
+        """Whether the search has to decode its hypotheses as it goes."""
+        return self.whole_ending or bool(self.in_use(TEXT_CONTROLS))
+
     def in_use(self, names: Sequence[str]) -> list[str]:
         """Those of the options that are not at their defaults."""
         return [name for name in names if getattr(self, name) != OPTIONS[name].default]
@@ -109,14 +116,12 @@ class SearchSettings:
 
     def overridden(self, **options: Any) -> "SearchSettings":
         """With a user's options. None keeps a default, and a default length gives way."""
-        if unknown := options.keys() - OPTIONS.keys():
-            raise TypeError(f"unknown setting {unknown.pop()!r}; choose from {', '.join(OPTIONS)}")
-        given = {name: value for name, value in options.items() if value is not None}
-        for name in given.keys() & {"require", "forbid"}:
-            given[name] = (given[name],) if isinstance(given[name], str) else tuple(given[name])
+        given = checked_options(options)
         if given.get("nbest", 1) > self.beam and not given.get("sampling"):
             given.setdefault("beam", min(given["nbest"], RANGES["beam"][1]))
-        if "max_len" not in given:
+        if "max_len" in given:
+            given["is_max_len_given"] = True
+        else:
             words = max(given.get("min_words", 0), given.get("max_words", 0))
             demanded = "".join([given.get("prefix", ""), *given.get("require", ())])
             given["stretched_len"] = max(PIECES_A_WORD * words, 2 * len(demanded.encode()))
@@ -133,3 +138,32 @@ UNILM_SEARCH = SearchSettings(beam=5, no_repeat_ngram_size=3, length_offset=5)
 TRANSFORMERS_SEARCH = SearchSettings(
     beam=1, min_len=0, convention="transformers", early_stopping=False, at_max_len="cut"
 )
+
+
+def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that are not None, each as a value of its own type."""
+    if unknown := sorted(options.keys() - OPTIONS.keys()):
+        raise WrongTypeError(f"unknown setting {unknown[0]!r}; choose from {', '.join(OPTIONS)}")
+    return {
+        name: checked_value(name, value, OPTIONS[name].metadata["kind"])
+        for name, value in options.items()
+        if value is not None
+    }
+
+
+def checked_value(name: str, value: Any, kind: type) -> Any:
+    """`kind` is bool, int, float, str, or tuple for one string or several."""
+    if kind is tuple:
+        terms = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        return tuple(checked_value(name, term, str) for term in terms)
+    accepted, described = {
+        bool: (Integral, "True or False"),
+        int: (Integral, "a whole number"),
+        float: (Real, "a number"),
+        str: (str, "a string"),
+    }[kind]
+    if not isinstance(value, accepted):
+        raise WrongTypeError(f"{name} must be {described}, not {value!r:.40}")
+    if isinstance(value, str) and any("\ud800" <= each <= "\udfff" for each in value):
+        raise InputError(f"{name} has half of a character (a lone surrogate); remove it")
+    return kind(value)

@@ -48,8 +48,8 @@ class Track:
             pieces = sum(len(term.after_space) for term in judge.terms)
             self.width = max(self.width, LEAST_BEAM) + min(pieces, MOST_ADDED)
         self.finished = Finished(rule, limit, forced)
-        self.endings = Endings(judge, ids, self.wanted) if judge.reads else None
-        self.squeezed = False  # whether a beam has run into the limit on words
+        self.endings = Endings(judge, ids, self.wanted, limit) if judge.reads else None
+        self.squeezed = settings.whole_ending  # whether a beam has run into a limit on length
         allowed = judge.allowed_pieces()
         self.barred = None if allowed is None else np.where(allowed[ids], 0, -np.inf).astype("f4")
         self.beams = [Beam((), (), 0.0, judge.read(()), 0)]

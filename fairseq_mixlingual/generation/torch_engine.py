@@ -6,19 +6,21 @@ import torch
 
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
 from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.generation.engine import Searcher
 from fairseq_mixlingual.generation.families import family_of, load_network
 from fairseq_mixlingual.generation.generator import Generator
 from fairseq_mixlingual.generation.hypotheses import Demands, Hypothesis
 from fairseq_mixlingual.generation.kernels import Kernels
-from fairseq_mixlingual.generation.request import Search
-from fairseq_mixlingual.generation.settings import SearchSettings
+from fairseq_mixlingual.generation.settings import OPTIONS, SearchSettings
 from fairseq_mixlingual.models.padding import pad_sources
 from fairseq_mixlingual.vocabulary.framing import Route
 from fairseq_mixlingual.vocabulary.vocabulary import Tokens
 
 
 class TorchEngine:
-    """See `request.Engine`."""
+    """See `engine.Engine`."""
+
+    supports = frozenset(OPTIONS)
 
     def __init__(
         self, checkpoint: Checkpoint, device: str | None, precision: str | None = None
@@ -33,10 +35,13 @@ class TorchEngine:
             raise InputError("--precision int8 runs on a CPU; use bf16, or add --device cpu")
         self.model, self.task = load_network(checkpoint).to(self.device), checkpoint.task
         self.kernels, family = Kernels(precision), family_of(checkpoint.shape)
+        self.parameters = checkpoint.parameters
         self.framing = family.framing(self.task.vocabulary)
         self.defaults = family.default_search(self.task)
 
-    def searcher(self, route: Route, settings: SearchSettings, shortlist: Tokens | None) -> Search:
+    def searcher(
+        self, route: Route, settings: SearchSettings, shortlist: Tokens | None
+    ) -> Searcher:
         vocabulary, common = self.task.vocabulary, self.task.shortlists.get(route.target)
         generator = Generator(
             [self.model], vocabulary, route, settings, shortlist, self.kernels, common

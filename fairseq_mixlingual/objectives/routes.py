@@ -28,6 +28,12 @@ def main_route(routes: Sequence[Route]) -> Route | None:
     return next(iter(generating_routes(routes)), None)
 
 
+def check_generates(objective: str) -> None:
+    check_objective(objective, {**OBJECTIVES, **UNILM_OBJECTIVES})
+    if objective not in (usable := _usable()):
+        raise InputError(f"{objective} is for training only; generate with {', '.join(usable)}")
+
+
 def choose_route(
     trained: Sequence[Route],
     vocabulary: Vocabulary,
@@ -40,17 +46,14 @@ def choose_route(
     source, target = (lang and vocabulary.resolve_language(lang) for lang in (source, target))
     trained = [_filled(route, source, target) for route in trained]
     languages = dict.fromkeys(filter(None, [*vocabulary.languages, source, target]))
-    usable = [name for name, each in OBJECTIVES.items() if each.generates]
     if objective:
-        check_objective(objective, {**OBJECTIVES, **UNILM_OBJECTIVES})
-        if objective not in usable:
-            raise InputError(f"{objective} is for training only; generate with {', '.join(usable)}")
+        check_generates(objective)
 
     def fitting(routes: Sequence[Route]) -> list[Route]:
         wanted = (objective, source, target)
         return [r for r in routes if all(w in (None, v) for w, v in zip(wanted, r, strict=True))]
 
-    offered = [route for route in trained if route.objective in usable]
+    offered = [route for route in trained if route.objective in _usable()]
     choices = fitting(offered)
     if not choices and (objective or source):  # something else was asked for on purpose
         names = [objective] if objective else sorted({"ms", *(r.objective for r in offered)})
@@ -79,6 +82,10 @@ def choose_route(
     if choices[0] not in trained:
         logger.warning(f"using {choices[0]}, but the last training was on {_list(trained)}")
     return choices[0]
+
+
+def _usable() -> list[str]:
+    return [name for name, each in OBJECTIVES.items() if each.generates]
 
 
 def _filled(route: Route, source: str | None, target: str | None) -> Route:

@@ -14,7 +14,8 @@ _EVERYWHERE = "al approx ca cf dr eq eqs fig figs jr mr mrs ms pp prof sr st v v
 _ABBREVIATIONS = {
     "be": "вул ім пл праф",
     "de": "abb bd bspw bzw evtl geb gest ggf hl inkl mio mrd nr sog vgl",
-    "en": "capt co col corp ft gen gov inc lt ltd messrs mt rep rev sen sgt viz",
+    "en": "assn assoc calif capt co col corp dept excl ft gen gov govt inc incl lt ltd messrs misc "
+    "mt rep resp rev sen sgt viz",
     "es": "dra pág sra srta ud uds",
     "fr": "av env mlle mm mme ste",
     "hi": "डॉ प्रो",
@@ -37,6 +38,9 @@ _MISSED_END = re.compile(
     r"|(?:(?<=\b(?:etc|usw)\.)|(?<=\b(?:me|no)\.))(?=\s+[A-Z]))"
 )
 _IDEOGRAPH = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_STOP_AFTER_A_WORD = re.compile(r"(?<=[^\W\d]{5})\.(?= )")
+_PLAIN_STOP = re.compile(r"[\w%)]\.$")
+_ENGLISH_STOP = re.compile(r"(?:[a-z]{4}|\d{4})\.$")  # few English abbreviations are so long
 _DOTTED_LETTERS = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]")
 _TOKENISED_CLOSER = r"(?:''?|\)|-rrb-|-RRB-)"
 _TOKENISED_END = re.compile(
@@ -71,13 +75,23 @@ def _ends(line: str, language: str) -> Iterator[int]:
     marks = {*_proposed_ends(line, language), *(end.end() for end in _MISSED_END.finditer(line))}
     start = quotes = counted = 0
     # Where nothing is capitalised, only a closing full stop tells prose from a headline.
-    uncased = line.islower() and line[-1] in ".!?" and line[-2:-1].isalnum()
+    is_prose = line[-1:] in (".", "!", "?") and (line[-2:-1].isalnum() or not line.islower())
+    uncased = is_prose and line.islower()
+    starts_small = is_prose and line.lstrip()[:1].islower()
+    if starts_small:  # in some languages, sentencex proposes no end before a small letter
+        marks.update(stop.end() for stop in _STOP_AFTER_A_WORD.finditer(line))
     for mark in sorted(marks):
         end = closing.end() if (closing := _CLOSING.match(line, mark)) else mark
         if line[end : end + 1] == '"':  # with no space after it, it closes only if one is open
             quotes, counted = quotes + line.count('"', counted, end), end
             end += quotes % 2
-        if start < end < len(line) and _is_end(line, start, end, language, uncased):
+        if not start < end < len(line):
+            continue
+        # A capital starts a sentence, unless the writer, or a model such as T5, leaves it out.
+        word = line[max(start, end - 24) : end]
+        after_stop = _PLAIN_STOP.search(word) if starts_small else _ENGLISH_STOP.search(word)
+        small_may_start = uncased or bool(after_stop and (starts_small or language == "en"))
+        if _is_end(line, start, end, language, small_may_start):
             yield end
             start = end
 
@@ -96,7 +110,7 @@ def _proposed_ends(line: str, language: str) -> Iterator[int]:
         start += place or _WINDOW // 2
 
 
-def _is_end(line: str, start: int, end: int, language: str, uncased: bool) -> bool:
+def _is_end(line: str, start: int, end: int, language: str, small_may_start: bool) -> bool:
     tail = line[max(start, end - 24) : end]
     marked = tail.rstrip(_CLOSERS)
     before = marked.rstrip(".!?")
@@ -104,7 +118,7 @@ def _is_end(line: str, start: int, end: int, language: str, uncased: bool) -> bo
         return not marked.endswith(("၊", "၏"))
     if not line[end].isspace():  # as in a file's name, unless the script has no spaces
         return _IDEOGRAPH.match(before[-1:]) is not None and not line[end].isascii()
-    if line[end : end + 24].lstrip()[:1].islower() and not uncased:
+    if line[end : end + 24].lstrip()[:1].islower() and not small_may_start:
         return False
     if tail != f"{before}." or not before[-1:].strip():
         return True

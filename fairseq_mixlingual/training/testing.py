@@ -11,10 +11,12 @@ from fairseq_mixlingual.evaluation.report.comparison import write_report
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 from fairseq_mixlingual.evaluation.scoring.score import score
 from fairseq_mixlingual.files.atomic import atomic_write
-from fairseq_mixlingual.generation.request import Request
-from fairseq_mixlingual.generation.stages import open_stage
 from fairseq_mixlingual.generation.torch_engine import TorchEngine
 from fairseq_mixlingual.objectives.routes import ANY, generating_routes
+from fairseq_mixlingual.pipeline.job import summarize_all
+from fairseq_mixlingual.pipeline.local_model import LocalModel
+from fairseq_mixlingual.pipeline.pipeline import Pipeline
+from fairseq_mixlingual.pipeline.request import Request
 from fairseq_mixlingual.preparation.manifest import Manifest
 from fairseq_mixlingual.text.languages import match_language
 from fairseq_mixlingual.training.corpora import as_json, rows_of
@@ -43,11 +45,11 @@ def score_run(
         search = {
             name: model.task.search[name] for name in ("beam", "max_len", "no_repeat_ngram_size")
         }
-        request = Request(objective, route.source, route.target, search, progress=progress)
+        request = Request(objective, route.source, route.target, search, raw=objective == "mt")
         engine, positions = TorchEngine(checkpoint, device), model.task.max_source_positions
         engine.task = replace(engine.task, max_source_positions=positions)  # both read as much
-        with open_stage(engine, request, len(articles)) as stage:
-            return stage(articles)
+        pipeline = Pipeline(LocalModel(str(checkpoint.path), engine), request)
+        return [summary.text for summary in summarize_all(pipeline, articles, progress)]
 
     outputs = {"model": outputs_of(model, route.objective)}
     if (run / "start.pt").exists():

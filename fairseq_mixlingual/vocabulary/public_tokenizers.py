@@ -81,7 +81,9 @@ class PublicTokenizer(Segmenter):
 
     def decode(self, ids: list[int]) -> str:
         """The text of ids that all have a spelling."""
-        text = self._decode(ids)
+        return self.clean_up(self._decode(ids))
+
+    def clean_up(self, text: str) -> str:
         for spaced in _SPACED if self.stored["settings"].get("clean_up_spaces") else ():
             text = text.replace(spaced, spaced.replace(" ", ""))
         return text

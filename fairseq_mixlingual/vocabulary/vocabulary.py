@@ -32,6 +32,7 @@ from fairseq_mixlingual.vocabulary.wordpieces import WordPieces
 
 Tokens = NDArray[np.int64]
 
+GAP = "\ufffd"  # Unicode's sign for a character that was lost
 FORMAT = Format("vocabulary", [lambda record: {**record, "conventions": None}])
 SEGMENTERS: dict[str, type[Segmenter]] = {
     each.type: each
@@ -180,6 +181,14 @@ class Vocabulary:
             return normalize(tokenizer.decode([i for i in ids if self.spellings[i]]))
         spelt = b"".join(self.spellings[i] for i in ids)
         return self.segmenters[0].finish(spelt.decode(errors="ignore").split())
+
+    def decode_with_gaps(self, ids: Sequence[int]) -> str:
+        """Like `decode`, with a `GAP` for each <unk>: a character that has no piece."""
+        if self.unk not in ids:
+            return self.decode(ids)
+        spelt = b"".join(GAP.encode() if i == self.unk else self.spellings[i] for i in ids)
+        text = normalize(spelt.decode(errors="replace"))
+        return self.public_tokenizer.clean_up(text) if self.public_tokenizer else text
 
     def render(self, ids: Iterable[int]) -> str:
         """Like `decode`, with control symbols spelt out for a person to read."""

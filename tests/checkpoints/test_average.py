@@ -24,11 +24,11 @@ def test_the_mean_opens_wherever_a_checkpoint_does(tmp_path, corpus, data_bin, f
     assert mean.stat().st_size < finetuned.stat().st_size / 2
 
     articles = (corpus / "synthetic.en-zh.test.source").read_text().splitlines()
-    expected = Summarizer.load(finetuned).summarize(articles, beam=5)
+    expected = Summarizer.load(finetuned).summarize(articles, beam=5, raw=True)
     assert generate(data_bin, mean).printed() == expected
     fairseq("validate", data_bin, "--task", "mixlingual", "--path", mean, "--batch-size", 64)
     mixlingual("export", mean, tmp_path / "export")
-    assert Summarizer.load(tmp_path / "export").summarize(articles, beam=5) == expected
+    assert Summarizer.load(tmp_path / "export").summarize(articles, beam=5, raw=True) == expected
     flags = ["--objectives", "cls", "-s", "en", "-t", "zh", "--disable-validation"]
     tuned = train(data_bin, tmp_path / "run", *flags, "--finetune-from-model", mean)
     assert tuned.logged("train")[0]["train_loss"] < 2

@@ -151,6 +151,6 @@ def test_a_checkpoint_from_bert_needs_the_bert_no_longer(bert, corpus, tmp_path)
     ids = torch.tensor([[TOKENS.index(token) for token in ("[CLS]", "a", "b", "[SEP]")]])
     expected = transformers.BertModel.from_pretrained(bert, num_hidden_layers=2)(ids)[0][0]
     torch.testing.assert_close(features, expected, atol=1e-4, rtol=0)
-    (summary,) = Summarizer.load(checkpoint).summarize(["Sales grew."], max_len=8)
+    (summary,) = Summarizer.load(checkpoint).summarize(["Sales grew."], max_len=8, raw=True)
     assert summary
     assert "##" not in summary and "[" not in summary

@@ -53,7 +53,9 @@ def engine_of(model, task, folder):
 
 @pytest.mark.parametrize("search", [{}, {"beam": 1}, {"shortlist": True}, {"lenpen": 0}])
 def test_an_export_writes_what_its_checkpoint_does(finetuned, exported, articles, search):
-    ours, theirs = (Summarizer.load(p).summarize(articles, **search) for p in (exported, finetuned))
+    ours, theirs = (
+        Summarizer.load(p).summarize(articles, **search, raw=True) for p in (exported, finetuned)
+    )
     assert ours[:-1] == theirs[:-1]
     assert ours[0] == ours[-2] == "" and all(ours[1:-2]) and ours[-1]
 
@@ -61,9 +63,11 @@ def test_an_export_writes_what_its_checkpoint_does(finetuned, exported, articles
 def test_int8_is_smaller_and_nearly_the_same(tmp_path, finetuned, exported, articles):
     folder = shutil.copytree(exported, tmp_path / "model")  # an earlier export is replaced
     mixlingual("export", finetuned, folder, "--precision", "int8")
-    small, full = (Summarizer.load(path).summarize(articles) for path in (folder, exported))
+    small, full = (
+        Summarizer.load(path).summarize(articles, raw=True) for path in (folder, exported)
+    )
     # Rounding may turn a near tie, such as the tiny model's between 79 and 97, but nothing else.
-    found = Summarizer.load(finetuned).candidates(articles, nbest=2)
+    found = Summarizer.load(finetuned).candidates(articles, nbest=2, raw=True)
     clear = [
         n for n, (best, *rest) in enumerate(found) if not rest or best.score > rest[0].score + 0.03
     ]
@@ -72,7 +76,7 @@ def test_int8_is_smaller_and_nearly_the_same(tmp_path, finetuned, exported, arti
     assert list(tmp_path.iterdir()) == [folder]
 
     without_vnni = {**os.environ, "CT2_USE_MKL": "0", "ONEDNN_MAX_CPU_ISA": "AVX2"}
-    command = [sys.executable, "-m", "fairseq_mixlingual", "summarize", folder, "--quiet"]
+    command = [sys.executable, "-m", "fairseq_mixlingual", "summarize", folder, "--quiet", "--raw"]
     text = "".join(f"{articles[n]}\n" for n in clear)
     printed = subprocess.check_output(command, input=text, text=True, env=without_vnni)
     assert printed.splitlines() == [full[n] for n in clear]
@@ -119,7 +123,7 @@ def test_lengths_count_only_text_and_ngrams_are_blocked(exported, sources):
     assert min(map(len, texts(beam=1, min_len=shortest + 1))) > shortest
     assert all(len(set(each)) == len(each) for each in texts(min_len=30, no_repeat_ngram_size=1))
     with pytest.raises(InputError, match="at most 1024"):
-        texts(max_len=1025)
+        texts(max_len=1025, is_max_len_given=True)
 
 
 @pytest.mark.parametrize("shortlist", [False, True])
@@ -152,13 +156,13 @@ def test_an_export_gives_candidates_and_refuses_other_controls_by_name(
     finetuned, exported, articles
 ):
     export, texts = Summarizer.load(exported), articles[1:4]
-    expected = Summarizer.load(finetuned).candidates(texts, nbest=2)
-    for ours, theirs in zip(export.candidates(texts, nbest=2), expected, strict=True):
+    expected = Summarizer.load(finetuned).candidates(texts, nbest=2, raw=True)
+    for ours, theirs in zip(export.candidates(texts, nbest=2, raw=True), expected, strict=True):
         assert len(ours) == 2 and ours[0] == (
             theirs[0].text,
             pytest.approx(theirs[0].score, abs=0.01),
         )
-    assert export.summarize([" ".join(articles) * 9], long="condense")[0]
+    assert export.summarize([" ".join(articles) * 9], long="condense", raw=True)[0]
     refused = {
         "min_words": 2,
         "max_words": 5,
@@ -174,7 +178,7 @@ def test_an_export_gives_candidates_and_refuses_other_controls_by_name(
     }
     for name, value in refused.items():
         with pytest.raises(InputError, match=f"cannot do --{name.replace('_', '-')};"):
-            export.summarize(texts, **{name: value})
+            export.summarize(texts, **{name: value}, raw=True)
 
 
 def test_a_unilm_is_refused_by_name(tmp_path, unilm):
@@ -185,7 +189,7 @@ def test_a_unilm_is_refused_by_name(tmp_path, unilm):
 def test_a_folder_with_other_files_is_neither_replaced_nor_loaded(tmp_path, finetuned):
     (tmp_path / "config.json").write_text("mine")
     assert "name a new folder" in mixlingual("export", finetuned, tmp_path, check=False).error
-    assert "not a folder from" in mixlingual("summarize", tmp_path, check=False).error
+    assert "not a folder from" in mixlingual("summarize", "--raw", tmp_path, check=False).error
     assert (tmp_path / "config.json").read_text() == "mine"
 
 

@@ -86,7 +86,9 @@ def test_it_trains_and_transformers_reads_its_export_alike(extended, words, tmp_
     found = model.generate(**tokenizer(batch, padding=True, return_tensors="pt"))
     theirs = [" ".join(each.split()) for each in tokenizer.batch_decode(found, True)]
     assert any(theirs)
-    assert mixlingual("summarize", trained, stdin="\n".join(texts)).out.splitlines() == theirs
+    assert (
+        mixlingual("summarize", "--raw", trained, stdin="\n".join(texts)).out.splitlines() == theirs
+    )
 
 
 def test_a_training_pair_that_is_in_the_test_set_teaches_nothing(public, words, tmp_path):

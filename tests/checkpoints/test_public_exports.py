@@ -33,7 +33,10 @@ def test_both_exports_write_what_the_model_does(public, articles, tmp_path, fami
     transformers_export.export_pretrained(model, task, tmp_path / "plain", search)
 
     expected = generate(public(family), texts, **TELLING[family])
-    assert Summarizer.load(tmp_path / "fast").summarize(["", *texts], **ROUTE) == ["", *expected]
+    assert Summarizer.load(tmp_path / "fast").summarize(["", *texts], **ROUTE, raw=True) == [
+        "",
+        *expected,
+    ]
     assert generate(tmp_path / "plain", texts, **TELLING[family]) == expected
 
 
@@ -70,7 +73,7 @@ def test_transformers_splits_and_summarizes_as_our_model_does(grown, finetuned, 
     tokenizer, vocabulary = load(tmp_path / "twin")[0], Checkpoint(grown).task.vocabulary
     for text in [*articles, *AWKWARD[:4], "Größe </s> <cls> zwei 销售"]:
         assert tokenizer(text)["input_ids"] == [*vocabulary.encode(text, "en"), vocabulary.eos]
-    expected = Summarizer.load(finetuned).summarize(articles, beam=1)
+    expected = Summarizer.load(finetuned).summarize(articles, beam=1, raw=True)
     assert generate(tmp_path / "twin", articles, num_beams=1) == expected
     with pytest.raises(InputError, match="name the checkpoint"):
         Summarizer.load(tmp_path / "twin")

@@ -114,7 +114,7 @@ def refusal(command):
 
 def test_other_files_may_be_kept_in_a_models_folder(files):
     (output := files / "export/summaries.txt").write_text("old")
-    assert main(["summarize", "export", "--input", "text", "--output", str(output)]) == 0
+    assert main(["summarize", "export", "--raw", "--input", "text", "--output", str(output)]) == 0
     assert len(output.read_text().splitlines()) == 2
     output.unlink()
 

@@ -45,7 +45,7 @@ def test_records_go_from_any_format_through_a_baseline_to_a_score(name):
     assert (
         Path("out.csv")
         .read_bytes()
-        .endswith(b"008,'=1+1 ist zwei. Gut." + b",'=1+1 ist zwei." * 2 + b"\r\n")
+        .endswith(b"008,'=1+1 ist zwei. Gut." + b",'=1+1 ist zwei." * 2 + b",\r\n")
     )
     sides = ("--ref", name, "--ref-field", "gold", "--hyp", "out.csv", "--hyp-field", "summary")
     assert scores(*sides, "--chrf")["chrf"]["score"] == 100
@@ -53,7 +53,9 @@ def test_records_go_from_any_format_through_a_baseline_to_a_score(name):
 
 def test_one_pipe_can_hold_both_sides_and_a_second_system():
     out = mixlingual(*LEAD, "--field", "text", "--output-format", "jsonl", stdin=JSONL).out
-    assert list(map(json.loads, out.splitlines())) == [{**r, "summary": r["gold"]} for r in RECORDS]
+    assert list(map(json.loads, out.splitlines())) == [
+        {**r, "summary": r["gold"], "summary_problems": []} for r in RECORDS
+    ]
     flags = "--ref - --ref-field gold --hyp - --hyp-field summary --compare - --compare-field text"
     result = scores(*flags.split(), stdin=out)
     assert result["rouge1"]["f"] == 100

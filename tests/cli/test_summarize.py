@@ -6,7 +6,7 @@ import sys
 import pytest
 from commands import mixlingual
 
-from fairseq_mixlingual import InputError, Summarizer
+from fairseq_mixlingual import Summarizer
 from fairseq_mixlingual.text.scripts import fits_language
 
 ARTICLES = [
@@ -45,25 +45,25 @@ def test_a_bad_input_leaves_the_old_output(finetuned, tmp_path):
     assert (tmp_path / "out.txt").read_text() == "old"
 
 
-def test_a_pretrained_model_lists_its_choices(pretrained):
+def test_a_pretrained_model_summarizes_and_then_translates(pretrained):
     summarizer = Summarizer.load(pretrained)
-    with pytest.raises(InputError, match="ms zh-zh, mt en-zh; choose one with"):
-        summarizer.summarize(ARTICLES, "zh")
-    assert fits_language(summarizer.summarize(ARTICLES, "zh", source_lang="en")[0], "zh")
-    assert fits_language(summarizer.summarize(ARTICLES, "en", objective="ms")[0], "en")
+    article = f"{ARTICLES[1]} Rivals are watching closely."
+    english, chinese = (summarizer.details([article], lang)[0] for lang in (None, "zh"))
+    assert (english.source_lang, english.pivot) == ("en", None)
+    assert chinese.pivot == english.text != article and fits_language(chinese.text, "zh")
 
 
 def test_the_shortlist_has_only_the_target_language_and_costs_nothing_here(finetuned, summaries):
     summarizer = Summarizer.load(finetuned)
-    task = summarizer._engine.task
+    task = summarizer._model.engine.task
     assert summarizer.summarize(ARTICLES, shortlist=True) == summaries
     assert not any(letter in task.vocabulary.decode(task.shortlist("zh")) for letter in "aeiou")
 
 
-def test_long_and_foreign_texts_are_counted(finetuned, caplog):
-    Summarizer.load(finetuned).summarize(["store " * 3000, "红叶在奥斯陆开店。"], beam=1, max_len=2)
-    assert "1 of 2 texts are truncated" in caplog.text
-    assert "1 of 2 texts are read as en" in caplog.text
+def test_truncated_texts_are_counted(finetuned, caplog):
+    texts = [ARTICLES[1] * 300, ARTICLES[1]]
+    Summarizer.load(finetuned).details(texts, beam=1, long="truncate")
+    assert "1 of 2 texts are longer than the model reads, and were truncated" in caplog.text
 
 
 def test_a_checkpoint_cut_short_gets_one_line(finetuned, tmp_path):

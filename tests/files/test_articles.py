@@ -1,5 +1,6 @@
 import csv
 import datetime
+import decimal
 import io
 import json
 
@@ -11,13 +12,15 @@ from fairseq_mixlingual import InputError
 from fairseq_mixlingual.files.articles import Articles
 from fairseq_mixlingual.files.records import RecordFile
 
+SUMMARY = {"summary": "A", "summary_problems": []}
+
 
 def summarized(path, format, fields=("text",), summarize=str.upper, field="summary"):
     output = io.BytesIO()
     with Articles(output, format, field) as articles:
         articles.add_records(RecordFile(path, fields=fields))
-        for texts in articles.chunks(2):
-            articles.write(list(map(summarize, texts)))
+        for text in articles:
+            articles.write(summarize(text))
     return output.getvalue().decode()
 
 
@@ -25,24 +28,30 @@ def test_json_values_keep_their_type_and_spelling(save):
     line = (
         '{"id": 123456789012345678901, "x": [1.50, true, {"y": null}], "z": "\\ud83d", "text": "é"'
     )
-    assert summarized(save(line + "}", "a.jsonl"), "jsonl") == line + ', "summary": "É"}\n'
+    assert (
+        summarized(save(line + "}", "a.jsonl"), "jsonl")
+        == line + ', "summary": "É", "summary_problems": []}\n'
+    )
 
 
 def test_a_tables_cells_stay_text_and_none_is_lost(save):
     out = summarized(save(",n,n,text\n007,1e3,,a\n", "a.csv"), "jsonl")
-    assert json.loads(out) == {"": "007", "n": "1e3", "n_3": "", "text": "a", "summary": "A"}
+    assert json.loads(out) == {"": "007", "n": "1e3", "n_3": "", "text": "a", **SUMMARY}
 
 
 def test_a_csv_has_the_fields_of_every_record(save):
     records = [{"text": ["a", "b"]}, {"text": "c"}, {"n": -1.5, "text": "d", "in": {"de": [1]}}]
     out = summarized(save("\n".join(map(json.dumps, records)), "a.jsonl"), "csv")
-    assert out == 'text,n,in.de,summary\r\n"a\nb",,,"A\nB"\r\nc,,,C\r\nd,-1.5,[1],D\r\n'
+    assert (
+        out
+        == 'text,n,in.de,summary,summary_problems\r\n"a\nb",,,"A\nB",\r\nc,,,C,\r\nd,-1.5,[1],D,\r\n'
+    )
 
 
 def test_lines_and_numbered_columns_get_names(save):
-    assert summarized(save("a\n\n"), "csv", ()) == "text,summary\r\na,A\r\n,\r\n"
+    assert summarized(save("a\n\n"), "csv", ()) == "text,summary,summary_problems\r\na,A,\r\n,,\r\n"
     out = summarized(save("1\ta\n", "a.tsv"), "csv", ["2"])
-    assert out == "column_1,column_2,summary\r\n1,a,A\r\n"
+    assert out == "column_1,column_2,summary,summary_problems\r\n1,a,A,\r\n"
 
 
 def test_a_summary_stays_on_its_line(save):
@@ -54,7 +63,59 @@ def test_parquet_values_become_json(tmp_path):
     record = {"id": 2**62 + 1, "day": datetime.date(2020, 1, 2), "x": float("nan"), "text": "a"}
     parquet.write_table(pyarrow.Table.from_pylist([record]), tmp_path / "a.parquet")
     out = json.loads(summarized(tmp_path / "a.parquet", "jsonl"))
-    assert out == {**record, "day": "2020-01-02", "x": None, "summary": "A"}
+    assert out == {**record, "day": "2020-01-02", "x": None, **SUMMARY}
+
+
+def test_parquet_values_keep_their_precision(tmp_path):
+    pyarrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    moment = pyarrow.timestamp("ns", "Asia/Tokyo")
+    columns = {
+        "at": pyarrow.array([10**18 + 5], moment),
+        "times": pyarrow.array(
+            [[{"at": 10**18}, None]], pyarrow.list_(pyarrow.struct({"at": moment}))
+        ),
+        "took": pyarrow.array([1_500_000_001], pyarrow.duration("ns")),
+        "share": pyarrow.array([0.3], pyarrow.float32()),
+        "price": pyarrow.array([decimal.Decimal("0.00000020")], pyarrow.decimal128(12, 8)),
+        "text": ["a"],
+    }
+    parquet.write_table(pyarrow.table(columns), tmp_path / "a.parquet")
+    assert json.loads(summarized(tmp_path / "a.parquet", "jsonl")) == {
+        "at": "2001-09-09T10:46:40.000000005+09:00",
+        "times": [{"at": "2001-09-09T10:46:40+09:00"}, None],
+        "took": "PT1.500000001S",
+        "share": 0.3,
+        "price": "0.00000020",
+        "text": "a",
+        **SUMMARY,
+    }
+
+
+def test_files_that_spell_a_column_differently_share_it(save):
+    output = io.BytesIO()
+    with Articles(output, "csv", "summary") as articles:
+        for name, table in {
+            "a.csv": "doc_id,text\n1,a\n",
+            "b.csv": "TEXT;Doc ID\nb;2\nc;3\n",
+        }.items():
+            articles.add_records(RecordFile(save(table, name), fields=["text"]))
+        for text in articles:
+            articles.write(text.upper())
+    assert output.getvalue().split() == [
+        b"doc_id,text,summary,summary_problems",
+        b"1,a,A,",
+        b"2,b,B,",
+        b"3,c,C,",
+    ]
+    assert articles.where(2).endswith("b.csv, row 2")
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv"])
+def test_cells_come_back_unchanged_from_a_table_that_was_written_here(save, format):
+    cells = {"fax": "+33 1 23", "own": "'=kept", "text": "@all"}
+    table = summarized(save(",".join(cells) + "\n" + ",".join(cells.values()), "a.csv"), format)
+    record = json.loads(summarized(save(table, f"b.{format}"), "jsonl", field="again"))
+    assert {name: record[name] for name in cells} == cells and record["again"] == "@ALL"
 
 
 def test_whole_files_and_extra_fields(save):
@@ -65,11 +126,12 @@ def test_whole_files_and_extra_fields(save):
             Articles(output, "jsonl", "summary", ["candidates"]).add_records(
                 RecordFile(save("a,candidates\nx,y\n", "a.csv"), fields=["a"])
             )
-        articles.write(["s"], [{"candidates": [{"text": "s", "score": -0.5}]}])
+        articles.write("s", candidates=[{"text": "s", "score": -0.5}])
     assert json.loads(output.getvalue()) == {
         "file": str(path),
         "text": "a\nb",
         "summary": "s",
+        "summary_problems": [],
         "candidates": [{"text": "s", "score": -0.5}],
     }
 

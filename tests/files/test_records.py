@@ -128,9 +128,16 @@ def test_records_are_known_under_any_name(save, name, text):
     assert read(save(text, name), [], format="text") == list(zip(text.splitlines()))
 
 
-@pytest.mark.parametrize("text", ['[{"a": "x"}]', '[\n  {\n    "a": "x"\n  }\n]', '{\n"a": 1}'])
-def test_a_json_document_is_not_prose(save, text):
-    assert "jq -c" in error(save(text), [])
+@pytest.mark.parametrize("name", ["file.txt", "file.json"])
+@pytest.mark.parametrize("indent", [None, 0, 2])
+def test_a_json_array_is_a_table(save, name, indent):
+    path = save("\n" + json.dumps([{"a": "x ]"}, {"a": "y"}], indent=indent), name)
+    assert "has the fields 'a'" in error(path, [])
+    assert read(path, ["a"]) == [("x ]",), ("y",)]
+
+
+def test_one_indented_object_is_not_prose(save):
+    assert "one whole object on each line" in error(save('{\n"a": 1}'), [])
 
 
 @pytest.mark.parametrize(
@@ -188,7 +195,9 @@ def test_an_empty_row_keeps_its_place(save):
         ("a.jsonl", '{"a": "x", "b": "\\ud83d"}', "line 1: \\ud83d is half of a character"),
         ("a.jsonl", '"text"', "line 1: no field 'a'; expected an object"),
         pytest.param("a.jsonl", "[" * 100_000, "line 1: nested too deeply", id="deep"),
-        ("a.json", '[{"a": "x", "b": "y"}]', "line 1: an array of objects"),
+        ("a.json", '[\n{"a": "x", "b": "y"},\n{"a": "x"}\n]', "line 3: no field 'b'"),
+        ("a.json", '[\n{"a": "x", "b": "y"}\n{"a": "x"}\n]', "line 3: not JSON"),
+        ("a.json", '[\n{"a": "x", "b": "y"},\n', "line 2: not JSON"),
         ("a.txt", "a,b\n", "plain text has no fields"),
     ],
 )

@@ -17,10 +17,10 @@ from hypothesis import strategies as st
 from fairseq_mixlingual import InputError, Summarizer
 from fairseq_mixlingual.generation.consensus import by_consensus
 from fairseq_mixlingual.generation.generator import Generator
-from fairseq_mixlingual.generation.glossary import Glossary
 from fairseq_mixlingual.generation.hypotheses import Candidate
 from fairseq_mixlingual.generation.sampling import drawn
 from fairseq_mixlingual.generation.settings import SearchSettings
+from fairseq_mixlingual.pipeline.glossary import Glossary
 from fairseq_mixlingual.text.terms import has_term
 from fairseq_mixlingual.vocabulary.framing import Route
 
@@ -97,7 +97,7 @@ def test_each_control_holds_alone(models, articles, kind):
     required, forbidden, prefix = TERMS[lang := route["target_lang"]]
     alone = {"require": required, "forbid": forbidden, "prefix": prefix, "max_words": 3}
     for name, value in {**alone, "min_words": 16, "nbest": 3}.items():
-        found = model.candidates(articles[:2], **route, **{name: value}, max_len=60)
+        found = model.candidates(articles[:2], **route, **{name: value}, max_len=60, raw=True)
         check(found, {name: value}, lang)
     assert {len(each) for each in found} == {3}
 
@@ -108,8 +108,21 @@ def test_each_control_holds_alone(models, articles, kind):
 def test_controls_hold_together(models, articles, kind, data):
     model, route = models(kind)
     asked = data.draw(controls(route["target_lang"]))
-    found = model.candidates(articles[:2], **route, **asked, beam=2, max_len=50)
+    found = model.candidates(articles[:2], **route, **asked, beam=2, max_len=50, raw=True)
     check(found, asked, route["target_lang"])
+
+
+@pytest.mark.parametrize("kind", ["english", "chinese", "unilm"])
+@settings(max_examples=6)
+@given(data=st.data())
+def test_a_verified_summary_obeys_its_controls_or_is_withheld(models, articles, kind, data):
+    model, route = models(kind)
+    asked = data.draw(controls(route["target_lang"]))
+    found = model.details(articles, **route, **asked, beam=2, max_len=50)
+    assert all(each.problems or each.text for each in found)
+    check([each.candidates for each in found if each.text], asked, route["target_lang"])
+    idle = model.details(articles, **route, forbid="zebra", max_words=500, keep_language=True)
+    assert [each.text for each in idle] == [each.text for each in model.details(articles, **route)]
 
 
 @pytest.mark.parametrize("kind", ["english", "unilm", "t5", "bart"])
@@ -117,17 +130,21 @@ def test_controls_hold_together(models, articles, kind, data):
 def test_a_control_that_is_never_met_changes_nothing(models, articles, kind, beam):
     model, route = models(kind)
     options = {**route, "beam": beam, "max_len": 20, "min_len": 1}
-    steered = model.summarize(["", *articles], **options, forbid=["zebra"], max_words=500)
-    assert steered == model.summarize(["", *articles], **options)
+    steered = model.summarize(["", *articles], **options, forbid=["zebra"], max_words=500, raw=True)
+    assert steered == model.summarize(["", *articles], **options, raw=True)
 
 
 def test_a_forbidden_word_may_start_a_longer_one_and_comes_in_no_other_pieces(models, articles):
     model, route = models("english")
-    free = model.summarize(articles, **route, beam=1)
+    free = model.summarize(articles, **route, beam=1, raw=True)
     word = max(free[0].split(), key=len)
     for size in range(2, len(word)):
-        assert word in model.summarize(articles[:1], **route, beam=1, forbid=word[:size])[0]
-    for text, _ in model.candidates(articles[:1], **route, nbest=30, forbid=word.upper())[0]:
+        assert (
+            word in model.summarize(articles[:1], **route, beam=1, forbid=word[:size], raw=True)[0]
+        )
+    for text, _ in model.candidates(articles[:1], **route, nbest=30, forbid=word.upper(), raw=True)[
+        0
+    ]:
         assert not has_word(text, word, re.I)
 
 
@@ -182,7 +199,7 @@ class Reciting:
     ],
 )
 def test_a_limit_ends_a_summary_with_a_sentence(pretrained, most, expected):
-    engine, search = load(pretrained)._engine, SearchSettings(beam=1, max_words=most)
+    engine, search = load(pretrained)._model.engine, SearchSettings(beam=1, max_words=most)
     vocabulary, source = engine.task.vocabulary, torch.tensor([[600, 2]])
     generator = Generator([engine.model], vocabulary, Route("ms", "en", "en"), search)
     generator.__dict__["family"] = replace(
@@ -197,8 +214,11 @@ def test_a_limit_ends_a_summary_with_a_sentence(pretrained, most, expected):
     [
         ({"require": "new stores", "forbid": "Stores"}, "which --forbid rules out"),
         ({"prefix": "one two three", "max_words": 2}, "is over --max-words 2"),
-        ({"require": ["Oslo", "Lima", "Cairo"], "max_words": 2}, "text 2: the search found no"),
-        ({"min_words": 9, "max_len": 4}, "text 2: the search found no"),
+        (
+            {"require": ["Oslo", "Lima", "Cairo"], "max_words": 2},
+            r"texts\[1\]: the search found no",
+        ),
+        ({"min_words": 9, "max_len": 4}, r"texts\[1\]: the search found no"),
         ({"min_words": 9, "max_words": 4}, "min_words 9 is over max_words 4"),
         ({"require": [" "]}, "empty term"),
         ({"top_p": 0.5}, "add --sampling"),
@@ -212,12 +232,12 @@ def test_a_limit_ends_a_summary_with_a_sentence(pretrained, most, expected):
 )
 def test_what_cannot_hold_is_refused(pretrained, articles, options, message):
     with pytest.raises(InputError, match=message):
-        load(pretrained).summarize(["", articles[0]], **ENGLISH, **options)
+        load(pretrained).summarize(["", articles[0]], **ENGLISH, **options, raw=True)
 
 
 def test_a_term_that_the_model_cannot_write_is_refused(public):
     with pytest.raises(InputError, match="no pieces to write it"):
-        load(public("t5")).summarize(["Sales grew."], require=["Ж🙂"])
+        load(public("t5")).summarize(["Sales grew."], require=["Ж🙂"], raw=True)
 
 
 @pytest.mark.parametrize("kind", ["chinese", "unilm", "bart"])
@@ -226,11 +246,13 @@ def test_a_sample_depends_on_the_seed_and_the_text_alone(models, articles, kind)
     options = {**route, "sampling": True, "temperature": 2.5, "max_len": 12, "nbest": 2}
 
     def texts(batch, **more):
-        return [[c.text for c in each] for each in model.candidates(batch, **options, **more)]
+        return [
+            [c.text for c in each] for each in model.candidates(batch, **options, **more, raw=True)
+        ]
 
     together = texts(articles)
     assert texts(articles[::-1], batch_size=3)[::-1] == together != texts(articles, seed=2)
-    greedy = model.summarize(articles, **route, beam=1, max_len=12)
+    greedy = model.summarize(articles, **route, beam=1, max_len=12, raw=True)
     assert texts(articles, top_k=1) == texts(articles, top_p=0.001) == [[t, t] for t in greedy]
 
 
@@ -251,8 +273,8 @@ def test_consensus_chooses_the_text_that_shares_most_with_the_others(finetuned, 
     texts = "x y", "a b", "a b c", "A c"
     best, *_, worst = by_consensus([Candidate(text, 0.0) for text in texts], "en")
     assert (best, worst) == (("a b c", pytest.approx((0 + 0.8 + 1 + 0.8) / 4)), ("x y", 0.25))
-    (beam,) = load(finetuned).candidates(articles[:1], nbest=6)
-    assert load(finetuned).summarize(articles[:1], consensus=True) == [
+    (beam,) = load(finetuned).candidates(articles[:1], nbest=6, raw=True)
+    assert load(finetuned).summarize(articles[:1], consensus=True, raw=True) == [
         by_consensus(beam, "zh")[0].text
     ]
 
@@ -260,8 +282,8 @@ def test_consensus_chooses_the_text_that_shares_most_with_the_others(finetuned, 
 def test_keep_language_writes_no_other_script_but_the_sources_names(public, articles):
     model, route = load(public("t5")), {"objective": "mt", "target_lang": "zh", "source_lang": "en"}
     wild = {**route, "sampling": True, "temperature": 1000, "min_len": 90, "max_len": 90}
-    assert all(re.search(" [a-z]", text) for text in model.summarize(articles, **wild))
-    kept = model.summarize(articles, **wild, keep_language=True)
+    assert all(re.search(" [a-z]", text) for text in model.summarize(articles, **wild, raw=True))
+    kept = model.summarize(articles, **wild, keep_language=True, raw=True)
     copied = [
         (word, article)
         for t, article in zip(kept, articles, strict=True)
@@ -269,13 +291,6 @@ def test_keep_language_writes_no_other_script_but_the_sources_names(public, arti
     ]
     names = [(word.lower(), re.findall("[A-Z][a-z]+", article)) for word, article in copied]
     assert names and all(word in map(str.lower, own) for word, own in names)
-
-
-def test_outputs_in_another_language_are_counted(pretrained, articles, caplog):
-    load(pretrained).summarize(articles, **ENGLISH)
-    assert "are not in" not in caplog.text
-    load(pretrained).summarize(articles, **ENGLISH, prefix="红叶向首尔学校捐赠电脑红叶向首尔学校")
-    assert "4 of 4 outputs are not in en; try --keep-language" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -303,7 +318,7 @@ def test_the_command_takes_controls_and_lists_candidates(finetuned, articles, tm
     (tmp_path / "g.tsv").write_text("cairo\t埃及首都\nCair\t首尔\n")
     flags = ["--glossary", tmp_path / "g.tsv", "--forbid", "电脑", "--forbid", "台", "--shortlist"]
     flags += ["--nbest", 2, "--output-format", "jsonl", "--quiet"]
-    printed = mixlingual("summarize", finetuned, *flags, stdin="\n".join(articles)).out
+    printed = mixlingual("summarize", "--raw", finetuned, *flags, stdin="\n".join(articles)).out
     for record in map(json.loads, printed.splitlines()):
         best, other = record["candidates"]
         assert (
@@ -318,4 +333,4 @@ def test_with_a_translator_the_controls_hold_for_the_translation(pretrained, art
     model, asked = load(pretrained), {"require": ["首尔"], "max_words": 12, "nbest": 2}
     for first in (False, True):
         route = {"source_lang": "en", "translator": model, "translate_first": first}
-        check(model.candidates(articles[:2], "zh", **route, **asked), asked, "zh")
+        check(model.candidates(articles[:2], "zh", **route, **asked, raw=True), asked, "zh")

@@ -78,14 +78,16 @@ def test_a_trained_model_writes_the_same_in_a_lower_precision(
 ):
     monkeypatch.setattr(kernels, "WORTH_PACKING", 0)
     articles = (corpus / "synthetic.en-zh.test.source").read_text().splitlines()
-    found = Summarizer.load(finetuned).candidates(articles, nbest=2)
+    found = Summarizer.load(finetuned).candidates(articles, nbest=2, raw=True)
     clear = {
         text: a.text
         for text, (a, b) in zip(articles, found, strict=True)
         if a.score > b.score + 0.03
     }
     assert len(clear) >= 10
-    assert Summarizer.load(finetuned, precision=precision).summarize(clear) == list(clear.values())
+    assert Summarizer.load(finetuned, precision=precision).summarize([*clear], raw=True) == list(
+        clear.values()
+    )
 
 
 def test_a_wrong_precision_or_device_is_refused(finetuned):

@@ -60,7 +60,7 @@ def test_greedy_and_beam_outputs_are_those_of_transformers(public, texts, family
     summarizer = Summarizer.load(public(family))
     for beam in (1, 4):
         expected = generate(public(family), texts, **TELLING[family], num_beams=beam)
-        assert summarizer.summarize(texts, **ROUTE, beam=beam) == expected
+        assert summarizer.summarize(texts, **ROUTE, beam=beam, raw=True) == expected
         assert len(set(expected)) > 1
 
 
@@ -83,7 +83,7 @@ def test_a_models_own_generation_settings_are_its_defaults(public, texts, tmp_pa
     path.write_text(json.dumps(json.loads(path.read_text()) | own | {"_from_model_config": False}))
 
     expected = generate(path.parent, texts, **TELLING[family])
-    assert Summarizer.load(path.parent).summarize(texts, **ROUTE) == expected, own
+    assert Summarizer.load(path.parent).summarize(texts, **ROUTE, raw=True) == expected, own
 
 
 @pytest.mark.parametrize("family", ["t5", "bart", "mbart50", "m2m100", "nllb", "marian"])
@@ -121,12 +121,12 @@ def test_any_spelling_of_a_language_finds_the_models_code(public, texts, family)
     summarizer = Summarizer.load(public(family))
     expected = generate(public(family), texts, **TELLING[family])
     for source, target in [("en", "zh"), ("eng_Latn", "zh-Hans"), ("en_XX", "zho")]:
-        assert summarizer.summarize(texts, target, source_lang=source) == expected
-    with pytest.raises(InputError, match="name both"):
-        summarizer.summarize(texts, "zh")
+        assert summarizer.summarize(texts, target, source_lang=source, raw=True) == expected
+    with pytest.raises(InputError, match="with -s"):
+        summarizer.summarize(texts, "zh", raw=True)
     for lang in ("tlh", "de_Cyrl"):
-        with pytest.raises(InputError, match=f"no code for the language '{lang}'"):
-            summarizer.summarize(texts, lang, source_lang="en")
+        with pytest.raises(InputError, match="cannot translate English into"):
+            summarizer.summarize(texts, lang, source_lang="en", raw=True)
 
 
 def test_a_summarizer_and_a_translator_chain_in_either_order(public):
@@ -135,11 +135,15 @@ def test_a_summarizer_and_a_translator_chain_in_either_order(public):
 
     def translated(texts):
         split = [split_sentences(text, "en") for text in texts]
-        return [join_sentences(marian.summarize(each), "zh") for each in split]
+        return [join_sentences(marian.summarize(each, raw=True), "zh") for each in split]
 
-    assert bart.summarize(articles, translator=marian) == translated(bart.summarize(articles))
-    first = bart.summarize(articles, translator=marian, translate_first=True)
-    assert first == bart.summarize(translated(articles), "zh", objective="ms") and first[0]
+    assert bart.summarize(articles, translator=marian, raw=True) == translated(
+        bart.summarize(articles, raw=True)
+    )
+    first = bart.summarize(articles, translator=marian, translate_first=True, raw=True)
+    assert (
+        first == bart.summarize(translated(articles), "zh", objective="ms", raw=True) and first[0]
+    )
 
 
 def test_the_pipeline_baselines_take_public_models(public):
@@ -149,6 +153,7 @@ def test_the_pipeline_baselines_take_public_models(public):
         public("marian"),
     )
     flags = [
+        "--raw",
         "--checkpoint",
         bart,
         "--translator",
@@ -158,17 +163,19 @@ def test_the_pipeline_baselines_take_public_models(public):
         "--target-lang",
         "zh",
     ]
-    expected = Summarizer.load(bart).summarize([article], translator=Summarizer.load(marian))
+    expected = Summarizer.load(bart).summarize(
+        [article], translator=Summarizer.load(marian), raw=True
+    )
     assert mixlingual("baseline", "tltran", *flags, stdin=article).out.splitlines() == expected
 
 
 def test_a_public_model_summarizes_unless_told_otherwise(public, texts):
-    assert Summarizer.load(public("bart")).summarize(["", *texts]) == [
+    assert Summarizer.load(public("bart")).summarize(["", *texts], raw=True) == [
         "",
         *generate(public("bart"), texts),
     ]
     t5 = Summarizer.load(public("t5"))
-    assert t5.summarize(texts) == generate(public("t5"), texts, "summarize: ")
-    assert t5.summarize(texts, "fra") == generate(
+    assert t5.summarize(texts, raw=True) == generate(public("t5"), texts, "summarize: ")
+    assert t5.summarize(texts, "fra", raw=True) == generate(
         public("t5"), texts, "translate English to French: "
     )

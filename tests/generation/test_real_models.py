@@ -1,13 +1,11 @@
 """Published weights against transformers. They are downloaded once, into Hugging Face's cache."""
 
-import os
-
 import pytest
 import torch
 from commands import mixlingual
-from public_models import AWKWARD, generate, load, transformers
+from public_models import AWKWARD, generate, large, load, needs, transformers
 
-from fairseq_mixlingual import InputError, Summarizer
+from fairseq_mixlingual import Summarizer
 from fairseq_mixlingual.checkpoints import hub
 from fairseq_mixlingual.generation.search import Job
 from fairseq_mixlingual.generation.stacks import public_stacks
@@ -15,9 +13,6 @@ from fairseq_mixlingual.generation.transformer_decoder import TransformerDecoder
 from fairseq_mixlingual.vocabulary.framing import Frame
 
 pytestmark = pytest.mark.slow
-large = pytest.mark.skipif(
-    not os.environ.get("MIXLINGUAL_DOWNLOAD"), reason="set MIXLINGUAL_DOWNLOAD"
-)
 
 T5 = "google-t5/t5-small"
 ARTICLES = [
@@ -27,13 +22,6 @@ ARTICLES = [
     "third of their trade.",
     "Researchers have found that honeybees sleep more after a day of learning new routes.",
 ]
-
-
-def needs(model):
-    try:
-        hub.require_file(model, "config.json")
-    except InputError as error:
-        pytest.skip(str(error))
 
 
 @pytest.mark.parametrize(
@@ -50,17 +38,17 @@ def test_ids_and_summaries_are_those_of_transformers(model, prefix):
         Summarizer.load(model),
         transformers.AutoTokenizer.from_pretrained(model),
     )
-    vocabulary = summarizer._engine.task.vocabulary
+    vocabulary = summarizer._model.engine.task.vocabulary
     for text in AWKWARD:
         assert (
             vocabulary.encode(text, "en").tolist()
             == tokenizer(text, add_special_tokens=False)["input_ids"]
         )
     if not prefix:  # its own beam, lengths, penalty and blocking
-        assert summarizer.summarize(ARTICLES) == generate(model, ARTICLES)
+        assert summarizer.summarize(ARTICLES, raw=True) == generate(model, ARTICLES)
     for beam in (1, 4) if prefix else ():
         expected = generate(model, ARTICLES, prefix, num_beams=beam, max_new_tokens=30)
-        assert summarizer.summarize(ARTICLES, beam=beam, max_len=30) == expected
+        assert summarizer.summarize(ARTICLES, beam=beam, max_len=30, raw=True) == expected
 
 
 @torch.no_grad()
@@ -70,7 +58,7 @@ def test_t5s_logits_are_those_of_transformers():
     batch = tokenizer(
         [f"summarize: {text}" for text in ARTICLES], padding=True, return_tensors="pt"
     )
-    previous, engine = torch.tensor([[0, 37, 1511, 6098]] * 2), Summarizer.load(T5)._engine
+    previous, engine = torch.tensor([[0, 37, 1511, 6098]] * 2), Summarizer.load(T5)._model.engine
     expected = theirs(**batch, decoder_input_ids=previous).logits
     states, packing = engine.model.states(batch["input_ids"], previous)
     torch.testing.assert_close(packing.unpack(states) @ engine.model.embedding.T, expected)
@@ -83,11 +71,11 @@ def test_t5s_logits_are_those_of_transformers():
 
 def test_a_cached_revision_summarizes_in_german_offline(monkeypatch):
     needs(T5)
-    english = Summarizer.load(T5).summarize(ARTICLES[1:])
+    english = Summarizer.load(T5).summarize(ARTICLES[1:], raw=True)
     revision = hub.read_origin(T5)["revision"]
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     flags = ["--revision", revision, "--translator", T5, "-t", "de", "--quiet"]
-    german = mixlingual("summarize", T5, *flags, stdin=ARTICLES[1])
+    german = mixlingual("summarize", "--raw", T5, *flags, stdin=ARTICLES[1])
     expected = generate(T5, english, "translate English to German: ", max_new_tokens=200)
     assert german.out.splitlines() == expected and not german.err
 

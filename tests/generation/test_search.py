@@ -56,7 +56,7 @@ def test_cached_decoding_equals_full_decoding_in_a_padded_batch(vocabulary, batc
     for row, hypotheses in zip(batch, found, strict=True):
         source = row[row != PAD].tolist()
         assert len(hypotheses) == 3
-        for tokens, log_probs, score in hypotheses:
+        for tokens, log_probs, score, _ in hypotheses:
             expected = [
                 recomputed(model, vocabulary, objective, source, tokens[:n])[token].item()
                 for n, token in enumerate(tokens)
@@ -73,7 +73,7 @@ def test_scores_stay_right_as_the_cache_grows_and_is_swept(vocabulary, batch, ma
     )
     found = search([model], vocabulary, batch, beam=12, no_repeat_ngram_size=1, **limits)
     for row, hypotheses in zip(batch, found, strict=True):
-        for tokens, log_probs, _ in hypotheses[::11]:
+        for tokens, log_probs, *_ in hypotheses[::11]:
             last = recomputed(model, vocabulary, "cls", row[row != PAD].tolist(), tokens[:-1])
             assert log_probs[-1] == pytest.approx(last[EOS].item(), abs=1e-3)
 

@@ -25,7 +25,9 @@ def test_the_scripts_write_summaries_in_order_and_score_them_as_generate_does(
     scores = json.loads(subprocess.run(scored, check=True, capture_output=True).stdout)
 
     articles = test.with_suffix(".test.source").read_text().splitlines()
-    assert output.read_text().splitlines() == Summarizer.load(finetuned).summarize(articles)
+    assert output.read_text().splitlines() == Summarizer.load(finetuned).summarize(
+        articles, raw=True
+    )
     assert f"rouge1 = {scores['rouge1']['f']:.2f}" in output.with_suffix(".txt.log").read_text()
 
 
@@ -46,7 +48,7 @@ def test_interactive_reads_a_bom_a_lone_cr_and_an_empty_line(data_bin, finetuned
     typed = f"\ufeff{article}\r\n\n{article.replace(' ', chr(13))}"
     flags = [data_bin, "--task", "mixlingual", "--path", finetuned]
 
-    (summary,) = Summarizer.load(finetuned).summarize([article])
+    (summary,) = Summarizer.load(finetuned).summarize([article], raw=True)
     assert fairseq("interactive", *flags, stdin=typed).printed() == [summary, "", summary]
 
 
@@ -55,7 +57,7 @@ def test_generate_samples_as_summarize_does(corpus, data_bin, finetuned):
     printed = generate(data_bin, finetuned, *flags, "--beam", 2, "--batch-size", 3).printed()
     articles = (corpus / "synthetic.en-zh.test.source").read_text().splitlines()
     options = {"sampling": True, "top_k": 5, "nbest": 2, "temperature": 3, "seed": 7}
-    found = Summarizer.load(finetuned).candidates(articles, **options)
+    found = Summarizer.load(finetuned).candidates(articles, **options, raw=True)
     assert printed == [text for each in found for text, _ in each] and len(set(printed)) > 30
 
 
@@ -75,7 +77,7 @@ def test_interactive_takes_constraints_after_tabs(data_bin, finetuned):
     result = fairseq("interactive", *flags, stdin=f"{article}\t首尔\t83\n{article}\n")
     steered, free = result.printed()
     assert "首尔" in steered and "83" in steered and result.printed("C") == ["首尔", "83"]
-    assert [free] == Summarizer.load(finetuned).summarize([article], beam=5)
+    assert [free] == Summarizer.load(finetuned).summarize([article], beam=5, raw=True)
 
 
 def test_validate_gives_the_loss_that_training_logged(data_bin, finetuned):

@@ -39,7 +39,9 @@ def test_a_step_of_the_search_makes_it_wait_once(family):
 
     def waits(steps):
         with Reads() as reads:
-            model.summarize(["Sales grew."], min_len=steps, max_len=steps, no_repeat_ngram_size=3)
+            model.summarize(
+                ["Sales grew."], min_len=steps, max_len=steps, no_repeat_ngram_size=3, raw=True
+            )
         return len(reads.calls)
 
     waits(4)  # the first search also sets the model up

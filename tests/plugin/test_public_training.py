@@ -49,13 +49,15 @@ def assert_transformers_agrees(checkpoint, folder, articles):
     frame = framing_of(Checkpoint(checkpoint).task.vocabulary)(Route("cls", "en", "zh"))
     assert repr(frame.prefix) in (folder / "README.md").read_text()
     ours, texts = Summarizer.load(checkpoint), articles[:6]
-    assert plain_transformers(folder, texts, frame.prefix) == ours.summarize(texts)
+    assert plain_transformers(folder, texts, frame.prefix) == ours.summarize(texts, raw=True)
 
     # So little training leaves many outputs empty, so some are made to go on.
     search = {"no_repeat_ngram_size": 2, "beam": 3, "min_len": 8}
     theirs = {"no_repeat_ngram_size": 2, "num_beams": 3, "min_length": 8 + len(frame.prompt)}
-    expected = ours.summarize(texts, **search)
-    assert all(expected) and Summarizer.load(folder).summarize(texts, **search) == expected
+    expected = ours.summarize(texts, **search, raw=True)
+    assert (
+        all(expected) and Summarizer.load(folder).summarize(texts, **search, raw=True) == expected
+    )
     assert plain_transformers(folder, texts, frame.prefix, **theirs) == expected
 
 
@@ -115,7 +117,9 @@ def test_all_six_objectives_validate_resume_exactly_and_generate(start, articles
     assert_same_weights(tmp_path / "whole", tmp_path / "resumed")
     last = tmp_path / "resumed/checkpoint_last.pt"
     printed = generate(folder / "data-bin", last, "--objectives", "cls", "--max-len-b", 9).printed()
-    assert printed == Summarizer.load(last).summarize(articles, beam=5, min_len=1, max_len=9)
+    assert printed == Summarizer.load(last).summarize(
+        articles, beam=5, min_len=1, max_len=9, raw=True
+    )
 
 
 @pytest.mark.slow
@@ -135,7 +139,9 @@ def test_lora_trains_only_adapters_and_is_merged_to_average_and_export(start, ar
     assert not Checkpoint(last).weights[name].equal(first.weights[name])
 
     with_adapters = generate(folder / "data-bin", last, "--beam", 1, "--max-len-b", 9).printed()
-    assert with_adapters == Summarizer.load(last).summarize(articles, min_len=1, max_len=9)
+    assert with_adapters == Summarizer.load(last).summarize(
+        articles, min_len=1, max_len=9, raw=True
+    )
     mixlingual("average", half, last, "--output", tmp_path / "mean.pt")
     mean = (Checkpoint(half).weights[name] + Checkpoint(last).weights[name]) / 2
     torch.testing.assert_close(Checkpoint(tmp_path / "mean.pt").state["model"][name], mean)
@@ -191,7 +197,7 @@ def test_a_new_language_gets_a_code_and_leaves_the_old_ones_alone(start, article
     flags = ["--objectives", "cls", "-t", "tlh", "--finetune-from-model", grown]
     train(empty.data_bin, empty.folder / "run", *FLAGS, *flags)
     assert Summarizer.load(empty.folder / "run/checkpoint_last.pt").summarize(
-        articles[:1], max_len=4
+        articles[:1], max_len=4, raw=True
     )
 
 

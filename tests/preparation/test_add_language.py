@@ -91,7 +91,9 @@ def test_old_weights_and_summaries_are_unchanged(grown, finetuned, corpus):
     assert len(new[EMBEDDING]) == len(grown.vocabulary) > len(old[EMBEDDING])
     assert all(torch.equal(new[name][: len(weight)], weight) for name, weight in old.items())
     articles = (corpus / "synthetic.en-zh.test.source").read_text(encoding="utf-8").splitlines()
-    before, after = (Summarizer.load(p).summarize(articles) for p in (finetuned, grown.checkpoint))
+    before, after = (
+        Summarizer.load(p).summarize(articles, raw=True) for p in (finetuned, grown.checkpoint)
+    )
     assert all(before)
     assert after == before
 
@@ -125,7 +127,9 @@ def test_a_checkpoint_alone_is_enough_to_prepare_and_fine_tune(empty, finetuned,
     flags = ["--objectives", "cls", "-s", "en_XX", "-t", "deu", "--finetune-from-model", finetuned]
     train(empty.data_bin, empty.folder / "run", *flags)
     model = Summarizer.load(empty.folder / "run/checkpoint_last.pt")
-    expected = model.summarize(["Sales grew."], max_len=4)
-    assert model.summarize(["Sales grew."], "DE", source_lang="eng", max_len=4) == expected
+    expected = model.summarize(["Sales grew."], max_len=4, raw=True)
+    assert (
+        model.summarize(["Sales grew."], "DE", source_lang="eng", max_len=4, raw=True) == expected
+    )
     decoded = mixlingual("decode", empty.data_bin, "summaries/eng-deu_Latn", "test", "target")
     assert decoded.out.splitlines() == empty.sentences("de", 100)[:4]

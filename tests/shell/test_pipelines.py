@@ -62,7 +62,7 @@ def test_quickstart(corpus, forked_commands, tmp_path):
     )
     assert f"reference  {lines_of(text / 'synthetic.en-zh.test.target')[0]}\n" in printed
     *_, command, checkpoint = shlex.split(printed.splitlines()[-1])
-    assert mixlingual(command, checkpoint, stdin="Sales grew.").out.count("\n") == 1
+    assert mixlingual(command, checkpoint, "--raw", stdin="Sales grew.").out.count("\n") == 1
 
 
 def objectives_pretrained(data_bin, out):

@@ -26,14 +26,16 @@ def test_a_stored_checkpoint_has_its_old_loss_and_summarizes(task):
 
     then = torch.load(checkpoint)["extra_state"]["val_loss"]
     assert valid["valid_loss"] == pytest.approx(then, abs=0.002)
-    assert Summarizer.load(checkpoint).summarize(["Sales grew."], "zh", max_len=5) != [""]
+    assert Summarizer.load(checkpoint).summarize(["Sales grew."], "zh", max_len=5, raw=True) != [""]
 
 
 @pytest.mark.parametrize("model", ["mixlingual.pt", "unilm.pt", "export"])
 def test_a_stored_model_writes_its_old_summaries(model):
     summarizer = Summarizer.load(STORED / model)
     cases = [case for case in RECORDED["cases"] if case["model"] == model]
-    found = [summarizer.summarize(RECORDED["articles"], **case["settings"]) for case in cases]
+    found = [
+        summarizer.summarize(RECORDED["articles"], **case["settings"], raw=True) for case in cases
+    ]
     assert cases and found == [case["summaries"] for case in cases]
 
 

@@ -16,7 +16,7 @@ STORED = Path(__file__).parent / "format2"
 @pytest.mark.parametrize("model", ["pretrained.pt", "transformers"])
 def test_a_stored_model_gives_its_old_summaries(model):
     then = json.loads((STORED / "summaries.json").read_text())
-    assert Summarizer.load(STORED / model).summarize(list(then)) == list(then.values())
+    assert Summarizer.load(STORED / model).summarize(list(then), raw=True) == list(then.values())
 
 
 def test_a_stored_data_bin_fits_its_checkpoint():

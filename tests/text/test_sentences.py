@@ -38,6 +38,13 @@ from fairseq_mixlingual.text.sentences import join_sentences, split_sentences
         ("jpn_Jpan", "猫が寝た。|犬だ！|そう。"),
         ("l1", "Open Main.Java or a?b=1 now.| Then go."),
         ("en", "it rained.| we left."),
+        ("en", "the aunts of Li moved to Oslo.| they sold figs, e.g. dried ones.| it ended."),
+        (
+            "en",
+            "Li opened a bakery.| it closed in 1990.| the dept. said so, and Acme Corp. agreed.",
+        ),
+        ("fr", "la sœur de Léa est partie.| elle vit à Lyon."),
+        ("de", "Es kostet zehn Euro einschl. der Steuer."),
         ("en", "well ... no .| `` go ! ''| we went ."),
         ("zh", "他说：“下雨了。”|真的吗？！|气温是3.5度。|好!|走吧"),
         ("zh", '他说："下雨了。"|她笑了。|"走吧。"'),

@@ -78,7 +78,7 @@ def test_a_table_becomes_a_scored_model_that_summarizes_tables(table, rows, pret
     assert len(test) == 20 and not [article for article, _ in test if article in trained]
     out = tmp_path / "out.csv"
     files = ["--input", write_table(tmp_path / "new.csv", test), "--field", "text", "--output", out]
-    mixlingual("summarize", run / "model.pt", *files, "--output-format", "csv")
+    assert mixlingual("summarize", run / "model.pt", *files, check=False).status in (0, 3)
     fields = ["--ref", out, "--ref-field", "title", "--hyp", out, "--hyp-field", "summary"]
     again = json.loads(mixlingual("score", *fields, "--lang", "zh", "--json").out)
     assert again == systems["model"] and out.read_text().splitlines()[1].startswith("000,")
@@ -133,7 +133,7 @@ def test_python_trains_from_scratch_on_a_manifest(corpus, tmp_path):
     assert flags_of(result["command"])["--objectives"] == "ms=3,mt=2,mlm=1,dae=1,cls=8"
     assert list(result["systems"]) == ["model", "lead", "constant"]
     articles = (corpus / "synthetic.zh-en.test.source").read_text().splitlines()
-    outputs = Summarizer.load(tmp_path / "model.pt").summarize(articles)
+    outputs = [each.text for each in Summarizer.load(tmp_path / "model.pt").details(articles)]
     assert outputs == (tmp_path / "outputs/model.txt").read_text().splitlines()
 
 

@@ -228,7 +228,7 @@ def test_prepare_validates_machine_made_pairs_on_written_ones_or_warns(corpus, t
 @pytest.mark.slow
 @pytest.mark.parametrize("written", [True, False])
 def test_train_makes_pairs_and_says_if_it_tested_on_them(corpus, pretrained, tmp_path, written):
-    data = monolingual = write_table(tmp_path / "en.csv", english(corpus, 90))
+    data = monolingual = write_table(tmp_path / "en.csv", english(corpus, 200))
     options = {"fields": ["text", "title"], "data_lang": "en"}
     if written:  # only a valid and a test set
         data, options = tmp_path / "corpora.yaml", {"summaries": [["en", monolingual]]}

@@ -8,6 +8,7 @@ import numpy as np
 import regex
 
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
+from fairseq_mixlingual.pipeline.reading import read
 from fairseq_mixlingual.text.sentences import join_sentences, split_sentences
 from fairseq_mixlingual.text.words import UNSPACED
 
@@ -15,11 +16,12 @@ _WORD = regex.compile(rf"[{UNSPACED}]\pM*|[^\s{UNSPACED}]+")
 
 
 def lead_sentences(article: str, count: int, lang: str) -> str:
-    return join_sentences(split_sentences(article, lang)[:count], lang)
+    return join_sentences(split_sentences(read(article), lang)[:count], lang)
 
 
 def lead_words(article: str, count: int) -> str:
     """Words stand between spaces. In scripts without spaces, each character is one."""
+    article = read(article)
     end = max((word.end() for word in islice(_WORD.finditer(article), count)), default=0)
     return " ".join(article[:end].split())
 

@@ -1,15 +1,25 @@
 """Continuous LexRank (Erkan and Radev 2004): the sentences that most resemble all the others."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fairseq_mixlingual.evaluation.scoring.tokenizers import Tokenizer
+from fairseq_mixlingual.evaluation.scoring.tokenizers import Tokenizer, tokenizer_for
+from fairseq_mixlingual.text.sentences import join_sentences
+
+logger = logging.getLogger(__name__)
 
 JUMP = 0.15  # the chance that the random walk starts anew
 MAX_SENTENCES = 1000  # the work grows with the square of this
+
+
+def extract(sentences: Sequence[str], count: int, lang: str) -> str:
+    if len(sentences) > MAX_SENTENCES:
+        logger.warning(f"an article is cut to its first {MAX_SENTENCES:,} sentences")
+    return join_sentences(most_central(sentences, count, tokenizer_for(lang)), lang)
 
 
 def most_central(sentences: Sequence[str], count: int, tokenizer: Tokenizer) -> list[str]:

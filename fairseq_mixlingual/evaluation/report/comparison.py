@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.evaluation.report.diagnostics import LanguageCheck, diagnose
+from fairseq_mixlingual.evaluation.report.diagnostics import diagnose
 from fairseq_mixlingual.evaluation.report.page import NO_PLOTS, can_plot, printable, render
 from fairseq_mixlingual.evaluation.report.tables import (
     SIGNIFICANCE_LEVEL,
@@ -19,6 +19,7 @@ from fairseq_mixlingual.evaluation.report.training import read_logs, training_of
 from fairseq_mixlingual.evaluation.scoring.results import Lines
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 from fairseq_mixlingual.files.atomic import atomic_write
+from fairseq_mixlingual.text.identification import wrong_language
 from fairseq_mixlingual.text.languages import english_name
 
 logger = logging.getLogger(__name__)
@@ -92,12 +93,13 @@ def _comparison(
     outputs: Mapping[str, Sequence[str]],
 ) -> dict[str, Any]:
     rouge = Rouge(target_lang)
-    check = LanguageCheck(articles or (), references, source_lang, target_lang)
     systems: list[System] = []
     for name, texts in outputs.items():
         lines = rouge.score_lines(texts, [[reference] for reference in references])
         row = rouge_row(lines, systems[0].lines if systems else None)
-        systems.append(System(printable(name), texts, lines, row, check.wrong(texts)))
+        systems.append(
+            System(printable(name), texts, lines, row, wrong_language(texts, target_lang))
+        )
     main = systems[0]
 
     diagnostics = [(s.name, diagnose(s.outputs, articles, s.wrong_language)) for s in systems]
@@ -115,8 +117,9 @@ def _comparison(
         "signature": f"refs:1|{rouge.signature}",
         "verdicts": _verdicts(systems[1:]),
         "diagnostics": diagnostics,
-        "reference_diagnostics": diagnose(references, articles, check.wrong(references)),
-        "knows_source_language": bool(check.log_odds),
+        "reference_diagnostics": diagnose(
+            references, articles, wrong_language(references, target_lang)
+        ),
         "cases": {"Worst": ranked[:worst_count], "Best": ranked[worst_count:][::-1][:CASES]},
     }
 

@@ -7,12 +7,8 @@ from collections.abc import Sequence
 from fairseq_mixlingual import __version__
 from fairseq_mixlingual.evaluation.encoders import SentenceEncoder, warn_of_truncation
 from fairseq_mixlingual.evaluation.scoring.further import Parts, Scores
-from fairseq_mixlingual.evaluation.scoring.language import (
-    IDENTIFIER,
-    is_identifiable,
-    probabilities,
-)
 from fairseq_mixlingual.evaluation.scoring.xlsum import XLSumTokenizer
+from fairseq_mixlingual.text.identification import confidence, identifier, is_identifiable
 from fairseq_mixlingual.text.languages import base_language, english_name
 
 logger = logging.getLogger(__name__)
@@ -39,7 +35,7 @@ class Lase:
         self._encoder = SentenceEncoder(model or MODEL, device)
         self.signature = (
             f"lang:{base_language(lang)}|model:{self._encoder.name}"
-            f"|id:{IDENTIFIER if self._identifiable else 'no'}|tok:{self._tokenizer.name}"
+            f"|id:{identifier() if self._identifiable else 'no'}|tok:{self._tokenizer.name}"
             f"|version:{__version__}"
         )
 
@@ -53,10 +49,9 @@ class Lase:
         return {"lase": lines}
 
     def _parts(self, output: str, reference: str, cosine: float) -> Parts:
-        own, best = probabilities(output, self._lang) if self._identifiable else (1, 1)
         factors = {
             "meaning": cosine if output.strip() else 0.0,
-            "language": 1.0 if own == best else own,
+            "language": confidence(output, self._lang) if self._identifiable else 1.0,
             "length": length_penalty(*(len(self._tokenizer(each)) for each in (output, reference))),
         }
         parts = {"score": math.prod(factors.values()), **factors}

@@ -38,6 +38,7 @@ def search_settings(flags: Any, own: SearchSettings, seed: int) -> SearchSetting
         nbest=flags.nbest,
         min_len=flags.min_len,
         max_len=flags.max_len_b,
+        is_max_len_given=flags.max_len_b != GenerationConfig().max_len_b,
         max_len_per_source_token=flags.max_len_a,
         lenpen=0.0 if flags.unnormalized else flags.lenpen,
         no_repeat_ngram_size=flags.no_repeat_ngram_size,

@@ -3,9 +3,10 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from fairseq_mixlingual.files.atomic import atomic_write
 from fairseq_mixlingual.files.output import to_json
 from fairseq_mixlingual.files.overwriting import check_outputs
 from fairseq_mixlingual.files.progress import progress_bar
+from fairseq_mixlingual.pipeline.translating import Translator
 from fairseq_mixlingual.preparation.manifest import Entry
 from fairseq_mixlingual.preparation.source import Row, Source
 from fairseq_mixlingual.text.languages import match_language
@@ -39,7 +41,7 @@ PAIRS, REJECTED, REPORT, MANIFEST = "pairs.jsonl", "rejected.jsonl", "report.jso
 JOURNAL = ".translations"
 REASONS = {
     "empty": "had an empty side",
-    "incomplete": "lost a sentence in translation",
+    "incomplete": "lost a sentence, a number or a character in translation",
     "untranslated": "came out in the wrong language",
     "round_trip": "failed the round trip",
 }
@@ -79,9 +81,12 @@ def translate_corpus(job: Translation, folder: Path, progress: bool) -> dict[str
         **job.translators.settings(),
         "--chunk-size": job.chunk_size,
     }
+    translators = cache(partial(job.translators.open, job.lang, job.into))
+    if not (folder / JOURNAL).exists():
+        translators()  # a refusal leaves no folder behind
     counts: Counter[str | None] = Counter()
     with locked(folder):
-        translated = _translated(job, Journal(folder / JOURNAL, request))
+        translated = _translated(job, Journal(folder / JOURNAL, request), translators)
         with (
             closing(translated),
             atomic_write(folder / PAIRS) as pairs,
@@ -136,23 +141,20 @@ def _check(job: Translation, folder: Path) -> int:
 
 
 def _translated(
-    job: Translation, journal: Journal
+    job: Translation,
+    journal: Journal,
+    translators: Callable[[], tuple[Translator, Translator | None]],
 ) -> Generator[tuple[Row, list[Sentence]], None, None]:
     """Each row with the sentences of its translated side, of which an empty pair has none."""
     side = SIDES.index(job.side)
     chunks = _chunks(rows_of(job.source), side, job.chunk_size)
     for done in journal.finished():
         yield from zip(next(chunks), done, strict=True)
-    with ExitStack() as stack:
-        translators = None
-        for rows in chunks:
-            translators = translators or stack.enter_context(
-                job.translators.opened(job.lang, job.into)
-            )
-            texts = [row[side] if all(map(str.strip, row)) else "" for row in rows]
-            done = round_trips(texts, job.lang, job.into, *translators)
-            journal.append(done)
-            yield from zip(rows, done, strict=True)
+    for rows in chunks:
+        texts = [row[side] if all(map(str.strip, row)) else "" for row in rows]
+        done = round_trips(texts, *translators())
+        journal.append(done)
+        yield from zip(rows, done, strict=True)
 
 
 def _chunks(rows: Iterable[Row], side: int, size: int) -> Iterator[list[Row]]:

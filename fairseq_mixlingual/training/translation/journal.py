@@ -1,7 +1,6 @@
 """The translations that are done, kept so that none is paid for twice.
 
-The file's first line says what was asked for, and each further line holds one chunk. Lines are only
-appended, so all that a kill can leave is a last line without its end.
+The file's first line says what was asked for, and each further line holds one chunk.
 """
 
 import json
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.files.journal import append_lines, whole_lines
 from fairseq_mixlingual.files.versions import Format
 from fairseq_mixlingual.training.translation.round_trip import Sentence
 
@@ -27,36 +27,29 @@ class Journal:
 
     def finished(self) -> Iterator[Chunk]:
         """The chunks of earlier runs. Read them all before appending."""
-        if not self.path.exists():
-            return
-        with open(self.path, "r+b") as file:
-            kept = 0  # a first line without a chunk binds nobody
-            for number, line in enumerate(file, 1):
-                if not line.endswith(b"\n"):
-                    break
-                try:
-                    if number == 1:
-                        request = FORMAT.read(json.loads(line), self.path)["request"]
-                        continue
-                    self._check(request)
-                    chunk = [list(map(Sentence._make, text)) for text in json.loads(line)]
-                except InputError:
-                    raise
-                except (AttributeError, KeyError, TypeError, ValueError):
-                    raise InputError(
-                        f"{self.path}, line {number}: damaged; delete the file from this line on"
-                    ) from None
-                kept = file.tell()
-                yield chunk
-            file.truncate(kept)
+        kept = 0  # a first line without a chunk binds nobody
+        for number, (place, line) in enumerate(whole_lines(self.path), 1):
+            try:
+                if number == 1:
+                    request = FORMAT.read(json.loads(line), self.path)["request"]
+                    continue
+                self._check(request)
+                chunk = [list(map(Sentence._make, text)) for text in json.loads(line)]
+            except InputError:
+                raise
+            except (AttributeError, KeyError, TypeError, ValueError):
+                raise InputError(
+                    f"{self.path}, line {number}: damaged; delete the file from this line on"
+                ) from None
+            kept = place + len(line)
+            yield chunk
+        if self.path.exists():
+            os.truncate(self.path, kept)
 
     def append(self, chunk: Chunk) -> None:
-        with open(self.path, "ab") as file:
-            header = [] if file.tell() else [{"format": FORMAT.version, "request": self.request}]
-            for record in (*header, chunk):
-                file.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
+        is_new = not (self.path.exists() and self.path.stat().st_size)
+        header = [{"format": FORMAT.version, "request": self.request}] if is_new else []
+        append_lines(self.path, [*header, chunk])
 
     def _check(self, earlier: dict[str, Any]) -> None:
         if changed := [name for name, value in self.request.items() if earlier.get(name) != value]:

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.evaluation.baselines.translators import Translator
-from fairseq_mixlingual.evaluation.scoring.language import is_ruled_out
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge, ngram_overlap
-from fairseq_mixlingual.generation.stages import translate_sentences
+from fairseq_mixlingual.pipeline.reading import read
+from fairseq_mixlingual.pipeline.summary import Draft
+from fairseq_mixlingual.pipeline.translating import Translator
 from fairseq_mixlingual.preparation.keys import fold
-from fairseq_mixlingual.text.identification import is_rather_in
-from fairseq_mixlingual.text.scripts import fits_language
-from fairseq_mixlingual.text.sentences import join_sentences, split_sentences
+from fairseq_mixlingual.text.identification import other_language
+from fairseq_mixlingual.text.sentences import join_sentences
 
 PASSING_SHARE = 2 / 3  # of a text's sentences
 
@@ -24,19 +23,24 @@ class Sentence(NamedTuple):
 
 
 def round_trips(
-    texts: Sequence[str], lang: str, into: str, forward: Translator, backward: Translator | None
+    texts: Sequence[str], forward: Translator, backward: Translator | None
 ) -> list[list[Sentence]]:
     """The sentences of each text, with what becomes of them."""
-    split = [split_sentences(text, lang) for text in texts]
-    originals = [sentence for sentences in split for sentence in sentences]
-    there = _one_by_one(originals, lang, into, forward)
-    back = _one_by_one(there, into, lang, backward) if backward else [None] * len(there)
+    split = forward.texts(list(map(read, texts)))
+    originals = [original for pairs in split for original, _ in pairs]
+    there = [_kept(draft) for pairs in split for _, draft in pairs]
+    back: list[str | None] = [None] * len(there)
+    if backward:
+        lang = backward.step.route.target
+        back = [join_sentences((d.text for _, d in pairs), lang) for pairs in backward.texts(there)]
     trips = map(Sentence, originals, there, back)
-    return [[next(trips) for _ in sentences] for sentences in split]
+    return [[next(trips) for _ in pairs] for pairs in split]
 
 
-def _one_by_one(sentences: list[str], lang: str, into: str, translator: Translator) -> list[str]:
-    return [join_sentences(each, into) for each in translate_sentences(sentences, lang, translator)]
+def _kept(draft: Draft) -> str:
+    """A faulty translation counts as missing. One in the wrong language is left to the filter."""
+    is_faulty = any(each.kind != "wrong_language" for each in draft.faults)
+    return "" if is_faulty else draft.text
 
 
 @dataclass(frozen=True)
@@ -61,14 +65,7 @@ class RoundTripFilter:
         original = " ".join(each.original for each in sentences)
         translation = " ".join(each.translation for each in sentences)
         # A translator that only copies would pass the round trip with full marks.
-        if (
-            fold(translation) == fold(original)
-            or fits_language(translation, self.into) is False
-            or (
-                is_rather_in([translation], self.into, self.rouge.lang)
-                and is_ruled_out(translation, self.into)
-            )
-        ):
+        if fold(translation) == fold(original) or other_language(translation, self.into):
             return "untranslated"
         passed = sum(map(self._passes, sentences))
         return None if passed >= PASSING_SHARE * len(sentences) else "round_trip"

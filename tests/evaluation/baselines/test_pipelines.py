@@ -16,12 +16,12 @@ def through(lines, *args):
 
 
 def pipeline(name, articles, checkpoint, *flags):
-    languages = ("--source-lang", "en", "--target-lang", "zh", "--max-len", 30)
+    languages = ("--source-lang", "en", "--target-lang", "zh", "--max-len", 30, "--raw")
     return through(articles, "baseline", name, "--checkpoint", checkpoint, *languages, *flags)
 
 
 def step(objective, lang, lines, checkpoint):
-    flags = ("--objective", objective, "-s", "en", "-t", lang, "--max-len", 30)
+    flags = ("--objective", objective, "-s", "en", "-t", lang, "--max-len", 30, "--raw")
     return through(lines, "summarize", checkpoint, *flags)
 
 
@@ -41,8 +41,18 @@ def test_tltran_translates_the_summary(articles, pretrained):
     assert shouted == [summary.upper() for summary in summaries]
 
 
+def test_by_default_tltran_is_what_summarize_writes_with_a_translator(articles, pretrained):
+    languages, text = ("--source-lang", "en", "--target-lang", "zh"), "\n".join(articles)
+    flags = ("--translator", pretrained, *languages, "--output-format", "jsonl")
+    ours = mixlingual(
+        "baseline", "tltran", "--checkpoint", pretrained, *flags, stdin=text, check=False
+    )
+    theirs = mixlingual("summarize", pretrained, *flags, stdin=text, check=False)
+    assert (ours.status, ours.out) == (theirs.status, theirs.out) and "summary_pivot" in ours.out
+
+
 def test_two_models_leave_no_cursor_movements_in_a_log(articles, pretrained):
-    flags = ("--translator", pretrained, "-s", "en", "-t", "zh", "--max-len", 30)
+    flags = ("--translator", pretrained, "-s", "en", "-t", "zh", "--max-len", 30, "--raw")
     log = mixlingual("summarize", pretrained, *flags, stdin="\n".join(articles)).err
-    assert "ms en-en" in log and "mt en-zh" in log
+    assert "summarizing" in log
     assert "\x1b" not in log

@@ -13,7 +13,9 @@ def test_shards_merge_to_the_lines_of_one_process(tmp_path, corpus, data_bin, fi
     subprocess.run([*script, output, "--batch-size", "3", "--num-workers", "0"], check=True)
 
     articles = (corpus / "synthetic.en-zh.test.source").read_text().splitlines()
-    assert output.read_text().splitlines() == Summarizer.load(finetuned).summarize(articles)
+    assert output.read_text().splitlines() == Summarizer.load(finetuned).summarize(
+        articles, raw=True
+    )
     log = output.with_name("test.txt.log").read_text()
     assert log.count("\nD-") == len(articles) and "\nGenerate " not in log
     assert len(list(output.parent.iterdir())) == 2

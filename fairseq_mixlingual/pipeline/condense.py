@@ -5,29 +5,36 @@ part, which scores lower, takes longer, and needs a model that writes in the sou
 """
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
+from fairseq_mixlingual.pipeline.text_model import Step
+from fairseq_mixlingual.text.clauses import split_in_two
+from fairseq_mixlingual.text.layout import speaker_label, unwrap
 from fairseq_mixlingual.text.sentences import join_sentences, split_sentences
 from fairseq_mixlingual.text.words import split_words
-from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
+OPENING = 1
 MOST_SHARES = 4  # a part gives no more than so many times its even share, or one sentence
 
 
 class Sentence(NamedTuple):
     text: str
-    size: int  # in pieces
+    speaker: str  # the label of its turn, if it is in one
+    size: int  # in pieces, with that label
 
 
 @dataclass(frozen=True)
 class Condenser:
-    vocabulary: Vocabulary
-    lang: str
+    step: Step
     room: int  # the pieces that the model reads
+
+    @property
+    def lang(self) -> str:
+        return self.step.route.source
 
     def __call__(self, document: str) -> str:
         """The document if it fits, or else its most typical sentences, in their order.
@@ -35,7 +42,7 @@ class Condenser:
         This is SumBasic (Nenkova and Vanderwende 2005) with tf-idf weights: a word counts for less
         once a chosen sentence has it. A place near the start is worth something too.
         """
-        if self._size(document) <= self.room:
+        if (size := self._size(document)) <= self.room:
             return document
         parts = self.parts(document)
         part_of: dict[Sentence, int] = {}  # a repeated sentence belongs to its first part
@@ -57,22 +64,37 @@ class Condenser:
 
         chosen, taken = set(), Counter[int]()
         room, share = self.room, MOST_SHARES * self.room / max(len(parts), 1)
+
+        def take(sentence: Sentence) -> None:
+            nonlocal room
+            chosen.add(sentence)
+            taken[part_of[sentence]] += sentence.size
+            room -= sentence.size
+            for word in words[sentence]:
+                weights[word] /= 2
+
+        for sentence in part_of:
+            if self.room - room + sentence.size > OPENING * self.room * self.room / size:
+                break
+            take(sentence)
         left = sorted(part_of, key=worth, reverse=True)[: 2 * self.room]
         while left := [each for each in left if each not in chosen and fits(each)]:
-            chosen.add(best := max(left, key=worth))
-            taken[part_of[best]] += best.size
-            room -= best.size
-            for word in words[best]:
-                weights[word] /= 2
-        return join_sentences((each.text for each in part_of if each in chosen), self.lang)
+            take(max(left, key=worth))
+        kept = (each for each in part_of if each in chosen)
+        return "\n".join(
+            speaker + join_sentences((each.text for each in turn), self.lang)
+            for speaker, turn in groupby(kept, key=lambda each: each.speaker)
+        )
 
     def parts(self, text: str) -> list[list[Sentence]]:
         """Runs of sentences that fit, ending with a paragraph if they can."""
         parts: list[list[Sentence]] = []
         used = math.inf
-        for paragraph in re.split(r"\n\s*\n", text):
-            line = join_sentences(paragraph.splitlines(), self.lang)  # it may have been wrapped
-            sentences = [half for s in split_sentences(line, self.lang) for half in self._halves(s)]
+        for speaker, paragraph in _turns(unwrap(text).split("\n")):
+            if 2 * self._size(speaker) > self.room:
+                speaker, paragraph = "", speaker + paragraph
+            whole = split_sentences(paragraph, self.lang)
+            sentences = [half for each in whole for half in self._halves(each, speaker)]
             if used >= self.room / 2 and used + sum(each.size for each in sentences) > self.room:
                 used = math.inf
             for sentence in sentences:
@@ -83,15 +105,23 @@ class Condenser:
                 used += sentence.size
         return parts
 
-    def _halves(self, sentence: str) -> Iterator[Sentence]:
-        size = self._size(sentence) + 1  # after a space, it may take another piece
+    def _halves(self, sentence: str, speaker: str) -> Iterator[Sentence]:
+        size = self._size(speaker + sentence) + 1  # after a space, it may take another piece
         if size <= self.room or len(sentence) == 1:
-            yield Sentence(sentence, size)
+            yield Sentence(sentence, speaker, size)
             return
-        middle = len(sentence) // 2
-        cut = space if (space := sentence.rfind(" ", middle // 2, middle + 1)) > 0 else middle
-        for half in filter(None, (sentence[:cut].strip(), sentence[cut:].strip())):
-            yield from self._halves(half)
+        for half in filter(None, split_in_two(sentence, self.lang)):
+            yield from self._halves(half, speaker)
 
     def _size(self, text: str) -> int:
-        return len(self.vocabulary.encode(text, self.lang))
+        return self.step.model.size(text, self.lang)
+
+
+def _turns(paragraphs: list[str]) -> Iterator[tuple[str, str]]:
+    """Each paragraph's speaker and words. In a transcript, one without a name continues a turn."""
+    labels = list(map(speaker_label, paragraphs))
+    is_transcript = 2 * sum(map(bool, labels)) >= len(labels) > 1
+    speaker = ""
+    for label, paragraph in zip(labels, paragraphs, strict=True):
+        speaker = label or (speaker if is_transcript else "")
+        yield speaker, paragraph.removeprefix(label)

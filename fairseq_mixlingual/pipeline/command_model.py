@@ -1,28 +1,23 @@
-"""Translation for the pipeline baselines: sentence by sentence, by a model or a command."""
+"""A translator that is a program of the user's."""
 
 import shlex
 import shutil
 import subprocess
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Sequence
 
-from fairseq_mixlingual.checkpoints.hub import is_hub_name
-from fairseq_mixlingual.errors import InputError
-
-Translator = Callable[[list[str]], list[str]]
-
-
-def names_a_model(translator: str) -> bool:
-    """Whether it is a model's file, folder or OWNER/NAME, rather than a command."""
-    if Path(translator).is_dir() or (translator.endswith(".pt") and Path(translator).is_file()):
-        return True
-    return "/" in translator and is_hub_name(translator)
+from fairseq_mixlingual.errors import WITHHELD, InputError
+from fairseq_mixlingual.objectives.routes import ANY
+from fairseq_mixlingual.pipeline.text_model import Output, Prompt, TextModel
+from fairseq_mixlingual.vocabulary.framing import Route
 
 
-class CommandTranslator:
+class CommandModel(TextModel):
     """A program that turns each line of its standard input into one line of output, in UTF-8."""
 
+    routes = (Route("mt", ANY, ANY),)
+
     def __init__(self, command: str) -> None:
+        self.name = command
         try:
             self._argv = shlex.split(command)
         except ValueError as error:
@@ -32,11 +27,19 @@ class CommandTranslator:
         if "|" in self._argv:
             raise InputError("--translator runs without a shell; for a pipe, write sh -c 'a | b'")
 
-    def __call__(self, sentences: list[str]) -> list[str]:
+    @property
+    def identity(self) -> str:
+        return self.name
+
+    def generate(self, route: Route, prompts: Sequence[Prompt]) -> list[list[Output]]:
+        lines = self._run([" ".join(prompt.text.split()) for prompt in prompts])
+        return [[Output(text, text)] for text in (" ".join(line.split()) for line in lines)]
+
+    def _run(self, sentences: list[str]) -> list[str]:
         text = "".join(f"{sentence}\n" for sentence in sentences)
         done = subprocess.run(self._argv, input=text.encode(), stdout=subprocess.PIPE)
         name = f"the translator {self._argv[0]}"
-        if done.returncode:
+        if done.returncode not in (0, WITHHELD):  # the command may be `mixlingual summarize`
             raise InputError(f"{name} exited with status {done.returncode}; try it on its own")
         try:
             output = done.stdout.decode("utf-8-sig")

@@ -1,5 +1,6 @@
 """A glossary: a summary must have a target term when its article has the source term."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from fairseq_mixlingual.files.formats import format_by_name
 from fairseq_mixlingual.files.lines import read_lines
 from fairseq_mixlingual.files.records import RecordFile
 from fairseq_mixlingual.files.tables import header_of
+from fairseq_mixlingual.generation.settings import checked_value
 from fairseq_mixlingual.text.languages import base_language, english_name
 from fairseq_mixlingual.text.terms import fold, has_term
 
@@ -16,9 +18,15 @@ class Glossary:
     def __init__(self, given: str | Path | Mapping[str, str], source: str, target: str) -> None:
         """`source` and `target` are the languages of the articles and of the summaries."""
         self.lang, self.entries = source, dict[str, str]()
-        pairs = given.items() if isinstance(given, Mapping) else _read(given, source, target)
         where = "the glossary" if isinstance(given, Mapping) else given
-        for term, translation in pairs:
+        try:
+            pairs = list(
+                given.items() if isinstance(given, Mapping) else _read(given, source, target)
+            )
+        except OSError as error:
+            raise InputError(f"{where}: {error.strerror}; name the glossary's file") from None
+        for pair in pairs:
+            term, translation = checked_value("a glossary's term", pair, tuple)
             key, translation = fold(term, source), " ".join(translation.split())
             if not (key or translation):
                 continue
@@ -29,9 +37,14 @@ class Glossary:
         if not self.entries:
             raise InputError(f"{where} has no terms; give a source and a target term a row")
 
-    def terms_for(self, article: str) -> list[str]:
-        folded = fold(article, self.lang)
-        return [term for key, term in self.entries.items() if has_term(folded, key)]
+    def terms_in(self, article: str) -> dict[str, str]:
+        """The target terms that the article calls for, each with the article's own term."""
+        folded, terms = fold(article, self.lang), {}
+        for key, term in self.entries.items():
+            if has_term(folded, key):
+                found = re.search(re.escape(key), article, re.IGNORECASE)
+                terms[term] = found[0] if found else key
+        return terms
 
 
 def _read(path: str | Path, source: str, target: str) -> Iterable[tuple[str, ...]]:

@@ -1,0 +1,152 @@
+"""A checkpoint, an export or a public model that runs in this process."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from fairseq_mixlingual.checkpoints.export_folder import read_transformers_record
+from fairseq_mixlingual.databin.integrity import checksum
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.generation.batching import map_in_batches
+from fairseq_mixlingual.generation.consensus import by_consensus
+from fairseq_mixlingual.generation.controls import Controls
+from fairseq_mixlingual.generation.engine import Engine, Searcher
+from fairseq_mixlingual.generation.hypotheses import Candidate, Demands, Hypothesis
+from fairseq_mixlingual.generation.settings import SearchSettings
+from fairseq_mixlingual.pipeline.text_model import Output, Prompt, Search, TextModel
+from fairseq_mixlingual.text.languages import match_language
+from fairseq_mixlingual.text.terms import names_in
+from fairseq_mixlingual.vocabulary.framing import Route
+
+LEAST_ROOM = 8
+USUAL_BEAM = 16  # with a wider one, a batch has fewer texts
+
+
+def identity_on_disk(path: Path) -> list[str]:
+    files = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
+    return [checksum(file) for file in files if file.is_file()]
+
+
+class LocalModel(TextModel):
+    def __init__(self, name: str, engine: Engine) -> None:
+        self.name, self.engine, task = name, engine, engine.task
+        self.routes, self.supports, self.parameters = (
+            task.routes,
+            engine.supports,
+            engine.parameters,
+        )
+        self._vocabulary, self._path = task.vocabulary, Path(name).expanduser()
+        is_our_export = self._path.is_dir() and read_transformers_record(self._path) is not None
+        self.is_published = bool(task.network) and not task.command and not is_our_export
+        self._encode = lru_cache(256)(self._vocabulary.encode)
+        self._searcher = lru_cache(16)(self._new_searcher)
+        self._settings = lru_cache(64)(self._new_settings)
+        self._as_read = lru_cache(1 << 14)(self._round_trip)
+
+    @cached_property
+    def identity(self) -> str | list[str]:
+        if self._path.exists():
+            return identity_on_disk(self._path)
+        return f"{self.name}@{self.engine.task.origin.get('revision')}"
+
+    @property
+    def languages(self) -> list[str]:
+        return self._vocabulary.all_languages
+
+    def spelling_of(self, lang: str) -> str | None:
+        conventions = self._vocabulary.conventions
+        if not conventions:
+            return match_language(lang, self.languages) if self.languages else lang
+        spelling = self._vocabulary.resolve_language(lang)
+        return None if conventions.codes and spelling not in self.languages else spelling
+
+    def settings(self, search: Search) -> SearchSettings:
+        return self._settings(search)
+
+    def check(self, route: Route, search: Search) -> None:
+        self.room(route, search)
+        Controls(self.settings(search), self._vocabulary, route.target, None)
+        self._searcher(route, search, ())
+
+    def size(self, text: str, lang: str) -> int:
+        return len(self._encode(text, lang))
+
+    def room(self, route: Route, search: Search) -> int:
+        room = self.engine.framing(route).text_room(self.engine.task.max_source_positions)
+        if search.max_source_len is None:
+            return room
+        if not LEAST_ROOM <= search.max_source_len <= room:
+            raise InputError(
+                f"--max-source-len must be from {LEAST_ROOM} to this model's {room}, "
+                f"not {search.max_source_len}"
+            )
+        return search.max_source_len
+
+    def as_read(self, text: str, lang: str) -> str:
+        return self._as_read(text, lang)
+
+    def generate(self, route: Route, prompts: Sequence[Prompt]) -> list[list[Output]]:
+        alike: dict[Search, list[int]] = defaultdict(list)
+        for index, prompt in enumerate(prompts):
+            alike[prompt.search].append(index)
+        outputs: dict[int, list[Output]] = {}
+        for search, indices in alike.items():
+            found = self._generate(route, search, [prompts[index] for index in indices])
+            outputs.update(zip(indices, found, strict=True))
+        return [outputs[index] for index in range(len(prompts))]
+
+    def _generate(self, route: Route, search: Search, prompts: list[Prompt]) -> list[list[Output]]:
+        settings, room = self.settings(search), self.room(route, search)
+        sources = [self._encode(prompt.text, route.source)[:room] for prompt in prompts]
+        demands = [
+            Demands(prompt.terms, names_in(prompt.text) if settings.keep_language else ())
+            for prompt in prompts
+        ]
+        terms = {term for prompt in prompts for term in prompt.terms} if search.shortlist else ()
+        searcher = self._searcher(route, search, tuple(sorted(terms)))
+        width = settings.nbest if settings.sampling else settings.beam
+        batch_size = min(search.batch_size, max(1, search.batch_size * USUAL_BEAM // width))
+        found = map_in_batches(searcher, sources, batch_size, demands)
+        return [self._outputs(each, settings, route.target) for each in found]
+
+    def _outputs(
+        self, hypotheses: list[Hypothesis], settings: SearchSettings, lang: str
+    ) -> list[Output]:
+        """A text that the search found in other pieces too comes again only after the others."""
+        outputs = []
+        for each in hypotheses:
+            text = self._vocabulary.decode(each.tokens)
+            has_gaps = self._vocabulary.unk in each.tokens
+            with_gaps = self._vocabulary.decode_with_gaps(each.tokens) if has_gaps else text
+            outputs.append(Output(text, with_gaps, each.score, each.is_cut))
+        if settings.consensus:
+            scores = dict(
+                by_consensus([Candidate(each.text, each.score) for each in outputs], lang)
+            )
+            outputs = [each._replace(score=scores[each.text]) for each in outputs]
+            outputs.sort(key=lambda each: -each.score)
+        firsts = {each.text: each for each in reversed(outputs)}
+        return sorted(outputs, key=lambda each: firsts[each.text] is not each)
+
+    def _new_settings(self, search: Search) -> SearchSettings:
+        settings = self.engine.defaults.overridden(**dict(search.options))
+        return replace(settings, whole_ending=search.whole_ending)
+
+    def _new_searcher(self, route: Route, search: Search, terms: tuple[str, ...]) -> Searcher:
+        """A shortlist gains the pieces of all that an output must have."""
+        settings, shortlist = self.settings(search), None
+        if search.shortlist:
+            controls = Controls(settings, self._vocabulary, route.target, None)
+            demanded = [*map(controls.spell, terms), *controls.terms, controls.prefix]
+            forms = chain.from_iterable(term.forms for term in demanded if term)
+            pieces = np.array(list(chain.from_iterable(forms)), np.int64)
+            shortlist = np.union1d(self.engine.task.shortlist(route.target), pieces)
+        return self.engine.searcher(route, settings, shortlist)
+
+    def _round_trip(self, text: str, lang: str) -> str:
+        return self._vocabulary.decode_with_gaps(self._vocabulary.encode(text, lang).tolist())

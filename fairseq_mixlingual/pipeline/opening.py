@@ -1,0 +1,55 @@
+"""From the name that a user gives to a model. Every command resolves names here."""
+
+import os
+import shutil
+from pathlib import Path
+
+from fairseq_mixlingual.checkpoints.hub import is_hub_name
+from fairseq_mixlingual.checkpoints.opening import is_export, open_checkpoint
+from fairseq_mixlingual.errors import InputError, WrongTypeError
+from fairseq_mixlingual.files.checksums import is_archive
+from fairseq_mixlingual.generation.ctranslate2_engine import ExportedEngine
+from fairseq_mixlingual.generation.settings import PRECISIONS
+from fairseq_mixlingual.pipeline.command_model import CommandModel
+from fairseq_mixlingual.pipeline.local_model import LocalModel
+from fairseq_mixlingual.pipeline.text_model import TextModel
+
+
+def open_model(
+    name: str | Path, device: str | None = None, precision: str | None = None
+) -> TextModel:
+    """A checkpoint, a folder, a Hugging Face name or a command. torch is imported if needed."""
+    if not isinstance(name, str | Path):
+        raise WrongTypeError(f"a model is named by a string or a path, not {name!r:.40}")
+    if precision not in (None, *PRECISIONS):
+        raise InputError(f"unknown precision {precision!r}; choose from {', '.join(PRECISIONS)}")
+    if isinstance(name, str) and names_a_command(name):
+        return CommandModel(name)
+    if is_export(name):
+        if precision:
+            raise InputError("an export has its own precision; leave out --precision")
+        return LocalModel(str(name), ExportedEngine(Path(name), device))
+    try:
+        checkpoint = open_checkpoint(name)
+    except InputError as error:
+        if "/" in str(name) or not is_hub_name(name):
+            raise
+        raise InputError(f"{error}; it cannot run as a program either") from None
+
+    from fairseq_mixlingual.generation.torch_engine import TorchEngine
+
+    return LocalModel(str(name), TorchEngine(checkpoint, device, precision))
+
+
+def names_a_command(name: str) -> bool:
+    """Whether it is a program, or words that are no file's name, rather than a model."""
+    path = os.path.expanduser(name)
+    if os.path.isdir(path) or (os.path.isfile(path) and is_archive(Path(path))):
+        return False
+    if shutil.which(name):
+        return not name.endswith(".pt")
+    words = name.split()
+    if os.path.exists(path) or len(words) == 1:
+        return False
+    is_a_missing_checkpoint = name.endswith(".pt") and not shutil.which(words[0])
+    return not is_a_missing_checkpoint

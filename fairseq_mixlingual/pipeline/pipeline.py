@@ -1,0 +1,74 @@
+"""From texts to their summaries, by whatever plan each text's language calls for."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from fairseq_mixlingual.generation.hypotheses import Candidate
+from fairseq_mixlingual.pipeline.chain import Chain
+from fairseq_mixlingual.pipeline.reading import read, unreadable
+from fairseq_mixlingual.pipeline.request import Request
+from fairseq_mixlingual.pipeline.routing import Plan, Router
+from fairseq_mixlingual.pipeline.summary import Draft, Summary
+from fairseq_mixlingual.pipeline.text_model import TextModel
+
+logger = logging.getLogger(__name__)
+
+
+class Pipeline:
+    """Making one checks the whole request, so that a refusal comes before any work."""
+
+    def __init__(self, model: TextModel, request: Request) -> None:
+        self.model, self.request = model, request
+        self._router, self._counts = Router(model, request), Counter[str]()
+        self._chains = {plan: Chain(plan, request, self._counts) for plan in self._router.plans}
+
+    @property
+    def has_pivots(self) -> bool:
+        """Whether a summary may take more than one step."""
+        return bool(self.request.translator) or any(len(plan.steps) > 1 for plan in self._chains)
+
+    def __call__(self, texts: Sequence[str]) -> list[Summary]:
+        summaries: dict[int, Summary] = {}
+        planned: dict[Plan, dict[int, str]] = defaultdict(dict)
+        for index, given in enumerate(texts):
+            if problem := unreadable(given):
+                summaries[index] = Summary(problems=[problem])
+                continue
+            text = given if self.request.raw else read(given)
+            if not text.strip() or not (self.request.raw or any(map(str.isalpha, text))):
+                text = " ".join(text.split())  # it is the same in any language
+                summaries[index] = Summary(text, candidates=[Candidate(text, 0.0)])
+            elif isinstance(plan := self._router.route(text), Plan):
+                planned[plan][index] = text
+            else:
+                summaries[index] = Summary(source_lang=plan.lang, problems=[plan.problem])
+
+        for plan, indexed in planned.items():
+            if plan not in self._chains:
+                self._chains[plan] = Chain(plan, self.request, self._counts)
+            found = self._chains[plan](list(indexed.values()))
+            for index, drafts in zip(indexed, found, strict=True):
+                summaries[index] = self._summary(drafts, plan)
+        return [summaries[index] for index in range(len(texts))]
+
+    def report(self, total: int) -> None:
+        """Say how many of the texts the model did not read word for word."""
+        if count := self._counts["condensed"]:
+            logger.info(
+                f"{count:,} of {total:,} texts are longer than the model reads, and were condensed"
+            )
+        if count := self._counts["truncated"]:
+            logger.warning(
+                f"warning: {count:,} of {total:,} texts are longer than the model reads, and were "
+                f"truncated; without {'--raw' if self.request.raw else '--long truncate'}, they "
+                "are read to the end"
+            )
+
+    def _summary(self, drafts: list[Draft], plan: Plan) -> Summary:
+        best = drafts[0]
+        problems = list(dict.fromkeys(best.faults + best.notes))
+        if best.faults:
+            return Summary("", plan.source, best.pivot, problems)
+        candidates = [Candidate(draft.text, draft.score) for draft in drafts]
+        return Summary(best.text, plan.source, best.pivot, problems, candidates)

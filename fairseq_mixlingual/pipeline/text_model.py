@@ -1,0 +1,97 @@
+"""The one interface between the pipeline and any kind of model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from fairseq_mixlingual.generation.settings import SearchSettings
+from fairseq_mixlingual.text.words import split_words
+from fairseq_mixlingual.vocabulary.framing import Route
+
+
+@dataclass(frozen=True)
+class Search:
+    """How to search. Prompts with equal searches share batches."""
+
+    options: frozenset[tuple[str, Any]] = frozenset()  # those of `SearchSettings` that were set
+    batch_size: int = 32
+    shortlist: bool = False
+    max_source_len: int | None = None
+    whole_ending: bool = False  # at the limit on length, end where a clause does
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return dict(self.options).get(name, default)
+
+    def changed(self, **options: Any) -> "Search":
+        """None takes an option back to the model's default."""
+        merged = dict(self.options) | options
+        kept = ((name, value) for name, value in merged.items() if value is not None)
+        return replace(self, options=frozenset(kept))
+
+
+class Prompt(NamedTuple):
+    text: str
+    search: Search
+    terms: tuple[str, ...] = ()  # that the output must have
+
+
+class Output(NamedTuple):
+    text: str
+    with_gaps: str  # the same, with a `GAP` where the model had no piece for a character
+    score: float = 0.0
+    is_cut: bool = False  # whether a limit stopped it
+
+
+class TextModel(ABC):
+    """It maps texts to candidates. The defaults here suit a model that shows nothing of itself."""
+
+    name: str
+    routes: Sequence[Route]  # those that it was trained on
+    supports: frozenset[str] = frozenset()  # the names of the options that it can apply
+    parameters: int = 0  # a measure of the work that a text takes
+    is_published: bool = False  # whether others trained it, on ordinary prose
+
+    @property
+    @abstractmethod
+    def identity(self) -> str | list[str]:
+        """It differs between models, so that stopped work goes on only with the same one."""
+
+    @abstractmethod
+    def generate(self, route: Route, prompts: Sequence[Prompt]) -> list[list[Output]]:
+        """Each prompt's outputs, best first. There are none if its controls cannot all hold."""
+
+    @property
+    def languages(self) -> list[str]:
+        """Those that it is known to know. None are listed if it may know any."""
+        return []
+
+    def spelling_of(self, lang: str) -> str | None:
+        """Its own code for a language, or None if it cannot be asked for that one."""
+        return lang
+
+    def settings(self, search: Search) -> SearchSettings:
+        """Its own settings, with those that the search sets."""
+        return SearchSettings(beam=1).overridden(**dict(search.options))
+
+    def check(self, route: Route, search: Search) -> None:  # noqa: B027
+        """Refuse a search that could work for no text."""
+
+    def size(self, text: str, lang: str) -> int:
+        """The text's length in the unit of `room` and of the limits on length."""
+        return len(split_words(text, lang))
+
+    def room(self, route: Route, search: Search) -> int:
+        """How much of a text it reads."""
+        return 2**31
+
+    def as_read(self, text: str, lang: str) -> str:
+        """The text as it comes back from the model's tokenizer, with a `GAP` for what is lost."""
+        return text
+
+
+class Step(NamedTuple):
+    """One route of one model."""
+
+    model: TextModel
+    route: Route
