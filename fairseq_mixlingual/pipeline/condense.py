@@ -17,7 +17,6 @@ from fairseq_mixlingual.text.layout import speaker_label, unwrap
 from fairseq_mixlingual.text.sentences import join_sentences, split_sentences
 from fairseq_mixlingual.text.words import split_words
 
-OPENING = 1
 MOST_SHARES = 4  # a part gives no more than so many times its even share, or one sentence
 
 
@@ -37,10 +36,11 @@ class Condenser:
         return self.step.route.source
 
     def __call__(self, document: str) -> str:
-        """The document if it fits, or else its most typical sentences, in their order.
+        """The document if it fits, or else its opening and its most typical sentences, in order.
 
-        This is SumBasic (Nenkova and Vanderwende 2005) with tf-idf weights: a word counts for less
-        once a chosen sentence has it. A place near the start is worth something too.
+        The opening gets the share of the room that the room is of the document. The rest is chosen
+        by SumBasic (Nenkova and Vanderwende 2005) with tf-idf weights: a word counts for less once
+        a chosen sentence has it. A place near the start is worth something too.
         """
         if (size := self._size(document)) <= self.room:
             return document
@@ -73,8 +73,9 @@ class Condenser:
             for word in words[sentence]:
                 weights[word] /= 2
 
+        opening = self.room * self.room / size
         for sentence in part_of:
-            if self.room - room + sentence.size > OPENING * self.room * self.room / size:
+            if self.room - room + sentence.size > opening:
                 break
             take(sentence)
         left = sorted(part_of, key=worth, reverse=True)[: 2 * self.room]

@@ -43,8 +43,8 @@ def test_a_csv_has_the_fields_of_every_record(save):
     records = [{"text": ["a", "b"]}, {"text": "c"}, {"n": -1.5, "text": "d", "in": {"de": [1]}}]
     out = summarized(save("\n".join(map(json.dumps, records)), "a.jsonl"), "csv")
     assert (
-        out
-        == 'text,n,in.de,summary,summary_problems\r\n"a\nb",,,"A\nB",\r\nc,,,C,\r\nd,-1.5,[1],D,\r\n'
+        out == "text,n,in.de,summary,summary_problems\r\n"
+        '"a\nb",,,"A\nB",\r\nc,,,C,\r\nd,-1.5,[1],D,\r\n'
     )
 
 
