@@ -1,7 +1,7 @@
 """Making a long document short enough for a model, having read it to its end.
 
-Sentences are chosen from all its parts. docs/long-documents.md compares that with summarizing each
-part, which scores lower, takes longer, and needs a model that writes in the source's language.
+Sentences are chosen from all its parts. Summarizing each part scores lower, takes longer, and needs
+a model that writes in the source's language.
 """
 
 import math
@@ -38,9 +38,10 @@ class Condenser:
     def __call__(self, document: str) -> str:
         """The document if it fits, or else its opening and its most typical sentences, in order.
 
-        The opening gets the share of the room that the room is of the document. The rest is chosen
-        by SumBasic (Nenkova and Vanderwende 2005) with tf-idf weights: a word counts for less once
-        a chosen sentence has it. A place near the start is worth something too.
+        The opening gets the share of the room that the room is of the document, rounded up to whole
+        sentences. The rest is chosen by SumBasic (Nenkova and Vanderwende 2005) with tf-idf
+        weights: a word counts for less once a chosen sentence has it. A place near the start is
+        worth something too.
         """
         if (size := self._size(document)) <= self.room:
             return document
@@ -75,7 +76,7 @@ class Condenser:
 
         opening = self.room * self.room / size
         for sentence in part_of:
-            if self.room - room + sentence.size > opening:
+            if self.room - room >= opening or sentence.size > room:
                 break
             take(sentence)
         left = sorted(part_of, key=worth, reverse=True)[: 2 * self.room]
@@ -107,8 +108,10 @@ class Condenser:
         return parts
 
     def _halves(self, sentence: str, speaker: str) -> Iterator[Sentence]:
+        """The sentence, in clauses if it would take more than half of the room."""
         size = self._size(speaker + sentence) + 1  # after a space, it may take another piece
-        if size <= self.room or len(sentence) == 1:
+        most = self.room / 2 if " " in sentence else self.room
+        if size <= most or len(sentence) == 1:
             yield Sentence(sentence, speaker, size)
             return
         for half in filter(None, split_in_two(sentence, self.lang)):

@@ -29,7 +29,7 @@ LONGEST = (
 )
 SHORTEST_TO_SPLIT = 60  # letters
 MOST_SPLITS = 2
-# The length of a translation over that of its sentence. Under 0.5% of people's fall outside.
+# The length of a translation over that of its sentence. A person's seldom falls outside.
 LEAST_RATIO, LEAST_RATIO_ACROSS_SCRIPTS, MOST_RATIO = 0.6, 0.35, 3.0
 _WIDE = regex.compile(rf"[{UNSPACED}\p{{Hangul}}]")  # one says about as much as three letters
 

@@ -9,8 +9,8 @@ import regex
 from fairseq_mixlingual.text.languages import base_language, is_chinese, named_script
 from fairseq_mixlingual.text.scripts import fits_language
 
-# By how many nats another language must lead. At SURE, under 0.1% of English and German sentences,
-# titles and turns of speech are taken for another language.
+# By how many nats another language must lead. At SURE, about one sentence or title in a thousand
+# is taken for another language.
 SURE = 3.5
 LIKELY = -math.log(0.2)
 # In a short text, a rare language leads by chance more often than it is meant.

@@ -53,6 +53,12 @@ def test_the_subject_is_found_anywhere_and_sentences_keep_their_order(step, plac
     assert found == [each for each in sentences if each in found] and set(found) & set(subject)
 
 
+@pytest.mark.parametrize("length", [3, 30, 300])
+def test_the_first_sentence_says_what_a_text_is_about_and_is_always_read(step, lines, length):
+    first = "Quux is a tool."
+    assert Condenser(step, 30)(" ".join([first, *(lines * 5)[:length]])).startswith(first)
+
+
 @pytest.mark.parametrize("name", ["pretrained", "finetuned", "unilm"])
 def test_documents_with_the_same_opening_get_different_summaries(request, name):
     model = Summarizer.load(request.getfixturevalue(name))
