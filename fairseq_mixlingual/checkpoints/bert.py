@@ -14,7 +14,7 @@ from fairseq_mixlingual.checkpoints import hub
 from fairseq_mixlingual.checkpoints.bert_vocabulary import read_bert_vocabulary
 from fairseq_mixlingual.checkpoints.public_vocabulary import read_encoder_vocabulary
 from fairseq_mixlingual.errors import InputError, import_extra
-from fairseq_mixlingual.models.growth import UNSEEN_BIAS
+from fairseq_mixlingual.models.growth import UNSEEN_BIAS, start_added_pieces
 from fairseq_mixlingual.models.shape import UniLMShape
 from fairseq_mixlingual.models.unilm import UniLM
 from fairseq_mixlingual.vocabulary.vocabulary import Tokens, Vocabulary
@@ -101,6 +101,8 @@ def load_bert(model: UniLM, vocabulary: Vocabulary, name: str) -> None:
             "corpora.yaml, and prepare a new data-bin"
         )
     copy_weights(model, rows, name)
+    for weight in (model.embedding, model.output_bias):
+        start_added_pieces(weight.data, vocabulary.sizes[0], vocabulary)
     logger.info(f"started from the first {len(model.layers)} layers of {name}")
 
 

@@ -1,6 +1,5 @@
 """Reading a checkpoint without fairseq. One file is a whole model: it carries its vocabulary."""
 
-import copy
 import pickle
 from argparse import Namespace
 from contextlib import AbstractContextManager
@@ -12,6 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from fairseq_mixlingual.checkpoints.privacy import without_folders
 from fairseq_mixlingual.checkpoints.saving import save_state
 from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.errors import InputError
@@ -65,9 +65,13 @@ class Checkpoint:
         return sum({each.data_ptr(): each.numel() for each in self.weights.values()}.values())
 
     def without_training_state(self) -> dict[str, Any]:
-        """A state to generate with or to fine-tune from: merged weights, and no optimizer."""
+        """A state to generate with or to fine-tune from: merged weights, and no optimizer.
+
+        It is fit to share, since it names none of the user's folders.
+        """
         state = {key: value for key, value in self.state.items() if key != "last_optimizer_state"}
-        state["model"], state["cfg"] = dict(self.weights), copy.deepcopy(state["cfg"])
+        state["model"], state["cfg"] = dict(self.weights), without_folders(state["cfg"])
+        state["task_state"] = self.task.to_dict()
         if "lora_rank" in state["cfg"]["model"]:
             state["cfg"]["model"]["lora_rank"] = 0
         return state

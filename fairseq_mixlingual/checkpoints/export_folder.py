@@ -8,6 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from fairseq_mixlingual.checkpoints.privacy import without_folders
 from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.atomic import atomic_folder
@@ -97,7 +98,7 @@ def write_transformers_record(folder: Path, task: TaskState) -> None:
     contents = {
         "files": names,
         "routes": task.routes,
-        "origin": dict(task.origin),
+        "origin": without_folders(task.origin),
         "conventions": conventions and asdict(conventions),
     }
     checked = [name for name in names if not name.endswith(EDITABLE)]

@@ -1,6 +1,7 @@
 """The files of a public model: a folder, or a Hugging Face NAME or NAME@REVISION."""
 
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,10 @@ from fairseq_mixlingual.errors import InputError, import_extra
 from fairseq_mixlingual.files import stored
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*(@\S+)?", re.ASCII)
+
+
+class HubFault(InputError):
+    """It says nothing of the model, so it is no reason to choose another."""
 
 
 def is_hub_name(model: str | Path) -> bool:
@@ -29,11 +34,8 @@ def split_revision(model: str | Path) -> tuple[str, str | None]:
 
 def find_file(model: str | Path, name: str) -> Path | None:
     """One file of a model, downloaded once into Hugging Face's cache. None if it has no such."""
-    folder = Path(model).expanduser()
-    if folder.is_dir():
+    if folder := local_folder(model):
         return folder / name if (folder / name).is_file() else None
-    if folder.exists():
-        raise InputError(f"{model} is a file; name the model's folder")
     return _download(*split_revision(model), name)
 
 
@@ -70,6 +72,36 @@ def read_origin(model: str | Path) -> dict[str, str]:
     return origin
 
 
+def local_folder(model: str | Path) -> Path | None:
+    """The model's own folder, or its copy in the cache if the hub does not serve it now."""
+    folder = Path(model).expanduser()
+    if folder.is_dir():
+        return folder
+    if folder.exists():
+        raise InputError(f"{model} is a file; name the model's folder")
+    return _copy_if_not_served(*split_revision(model))
+
+
+def has_weights(folder: Path) -> bool:
+    return any([*folder.glob("*.safetensors"), *folder.glob("pytorch_model*")])
+
+
+@cache
+def _copy_if_not_served(model: str, revision: str | None) -> Path | None:
+    """The weights are downloaded last, so a copy that has them lacks only what the model lacks."""
+    hub = import_extra("huggingface_hub", "pretrained")
+    config = _HUB_NAME.fullmatch(model) and hub.try_to_load_from_cache(
+        model, "config.json", revision=revision
+    )
+    if not (isinstance(config, str) and has_weights(Path(config).parent)):
+        return None
+    try:
+        hub.get_hf_file_metadata(hub.hf_hub_url(model, "config.json", revision=revision))
+    except Exception:  # the HTTP library, and so its errors, varies with the release
+        return Path(config).parent
+    return None
+
+
 def _download(model: str, revision: str | None, name: str) -> Path | None:
     hub = import_extra("huggingface_hub", "pretrained")
     errors = import_extra("huggingface_hub.errors", "pretrained")
@@ -89,19 +121,38 @@ def _download(model: str, revision: str | None, name: str) -> Path | None:
             "name, which looks like google-t5/t5-small, or run `hf auth login`"
         ) from None
     except errors.LocalEntryNotFoundError as error:
-        # A mirror's bare 404 raises this too, and so does a file known to be absent, offline.
-        status = getattr(getattr(error.__cause__, "response", None), "status_code", None)
-        if status == 404 or hub.try_to_load_from_cache(model, name, revision=revision) is not None:
-            return None
-        if isinstance(error.__cause__, errors.OfflineModeIsEnabled):
-            problem = "HF_HUB_OFFLINE is set, and the cache lacks the file"
-        else:
-            problem = f"the hub answers {status}" if status else "the hub cannot be reached"
+        cause: BaseException = error.__cause__ or error
     except errors.EntryNotFoundError:
         return None
-    except Exception as error:  # the HTTP library, and so its errors, varies with the release
-        problem = type(error).__name__
-    raise InputError(
-        f"{model} is no file or folder, and its {name} cannot be downloaded ({problem}); "
-        "check the name and the connection, or name a folder with a copy of the model"
+    except Exception as error:
+        cause = error
+
+    status = getattr(getattr(cause, "response", None), "status_code", None)
+    is_known_absent = hub.try_to_load_from_cache(model, name, revision=revision) is not None
+    if status == 404 or is_known_absent:
+        return None
+    failed = f"{model} is no file or folder, and its {name} cannot be downloaded"
+    if isinstance(cause, errors.OfflineModeIsEnabled):
+        raise InputError(
+            f"{failed}: HF_HUB_OFFLINE is set, and the cache lacks it; run `hf download {model}` "
+            "where the hub can be reached"
+        )
+    if status == 403:
+        raise InputError(
+            f"{failed}: the hub forbids it (403); check that your token may read it, and that "
+            "your proxy or mirror serves it"
+        )
+    raise HubFault(f"{failed}: {_fault(status)}")
+
+
+def _fault(status: int | None) -> str:
+    if status == 401:
+        return "the hub does not accept your token (401); run `hf auth login`, or unset HF_TOKEN"
+    if status == 429:
+        return "the hub limits your requests (429); wait a few minutes, or run `hf auth login`"
+    if status:
+        return f"the hub answers {status}; try again later"
+    return (
+        "the hub cannot be reached; check the connection, or set HF_HUB_OFFLINE=1 to use only "
+        "the cache"
     )

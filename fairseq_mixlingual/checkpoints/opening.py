@@ -35,7 +35,7 @@ def open_checkpoint(model: str | Path, encoders: bool = False) -> "Checkpoint":
     folder = Path(model).expanduser()
     if is_export(model):
         raise InputError(f"{model} is an export, which can only summarize; name its checkpoint")
-    if folder.is_dir() and not any([*folder.glob("*.safetensors"), *folder.glob("pytorch_model*")]):
+    if folder.is_dir() and not hub.has_weights(folder):
         raise InputError(
             f"{model} is not a folder from `mixlingual export` or from transformers; name one, "
             "or a checkpoint such as checkpoint_best.pt"

@@ -70,7 +70,8 @@ def quietly() -> Iterator[None]:
 @contextmanager
 def _loading(model: str | Path, part: str) -> Iterator[tuple[str, dict[str, Any]]]:
     """Gives what `from_pretrained` takes."""
-    name, revision = hub.split_revision(model)
+    folder = hub.local_folder(model)
+    name, revision = (str(folder), None) if folder else hub.split_revision(model)
     try:
         with quietly():
             yield name, {"revision": revision, "trust_remote_code": False}

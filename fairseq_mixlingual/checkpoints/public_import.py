@@ -114,6 +114,13 @@ def _ties(weights: dict[str, Tensor]) -> dict[str, str]:
     return {name: owner for name, owner in owners.items() if name != owner}
 
 
+def published_positions(task: TaskState) -> int:
+    """How much a public model read before any training here."""
+    assert task.network
+    rows = task.network["config"].get("max_position_embeddings", UNLIMITED)
+    return _source_positions(task.vocabulary, rows)
+
+
 def _source_positions(vocabulary: Vocabulary, rows: int) -> int:
     assert vocabulary.public_tokenizer
     config = json.loads(vocabulary.public_tokenizer.files["tokenizer_config.json"])

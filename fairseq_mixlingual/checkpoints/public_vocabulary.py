@@ -12,6 +12,7 @@ from fairseq_mixlingual.checkpoints import hub, public_files
 from fairseq_mixlingual.checkpoints.export_folder import read_transformers_record
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.objectives.routes import ANY
+from fairseq_mixlingual.text.languages import base_language, is_one_language
 from fairseq_mixlingual.vocabulary import symbols
 from fairseq_mixlingual.vocabulary.bert_vocabulary import RESERVED
 from fairseq_mixlingual.vocabulary.conventions import SOURCE, TARGET, Conventions
@@ -77,7 +78,9 @@ def read_public_vocabulary(model: str | Path) -> tuple[Vocabulary, list[Route]]:
         kind = _BART._replace(routes=[Route("ms", ANY, ANY)])
 
     languages = dict.fromkeys(lang for route in kind.routes for lang in route[1:] if lang != ANY)
-    written = [lang for lang in targets or codes if lang not in sources] if sources else []
+    written = _only_written(sources, targets, codes)
+    if record:  # it is split as it was in training
+        written = _only_written(*map(record["conventions"].get, ("sources", "targets", "codes")))
     code_symbols = [code_format.format(code) for code in codes]
     segmenter = _segmenter(model, tokenizer, rows, list(languages), code_symbols, written)
     generation = public_files.load_generation_config(model)
@@ -193,9 +196,17 @@ def _language_codes(tokenizer: Any, tokens: list[str], kind: ModelType) -> tuple
 
 
 def _declared(languages: str | None) -> list[str]:
-    """Marian's "de" or "fr+it". A group of languages, such as ROMANCE or mul, tells nothing."""
+    """Marian's "de", "zho" or "fr+it". A group of languages, such as ROMANCE, tells nothing."""
     listed = (languages or "").split("+")
-    return listed if all(re.fullmatch("[a-z]{2}(_[A-Za-z]+)?", each) for each in listed) else []
+    if not all(re.fullmatch(_CODE, each) and is_one_language(each) for each in listed):
+        return []
+    return [base_language(each) if len(each) == 3 else each for each in listed]
+
+
+def _only_written(sources: list[str], targets: list[str], codes: list[str]) -> list[str]:
+    """The languages that Marian splits with target.spm. If both sides are groups, none is known."""
+    written = (targets or codes) if sources else targets
+    return [lang for lang in written if lang not in sources]
 
 
 def _templates(

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fairseq_mixlingual.checkpoints.privacy import without_folders
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.stored import expect, is_count
 from fairseq_mixlingual.files.versions import Format
@@ -47,6 +48,7 @@ class TaskState:
         return np.union1d(self.shortlists[lang], [self.vocabulary.eos])
 
     def to_dict(self) -> dict[str, Any]:
+        """Models get shared, so this names none of the user's folders."""
         return {
             "format": FORMAT.version,
             "vocabulary": self.vocabulary.to_dict(),
@@ -55,8 +57,8 @@ class TaskState:
             "shortlists": {lang: _to_bits(ids) for lang, ids in self.shortlists.items()},
             "search": dict(self.search),
             "network": self.network and dict(self.network),
-            "origin": dict(self.origin),
-            "command": list(self.command),
+            "origin": without_folders(self.origin),
+            "command": without_folders(list(self.command)),
         }
 
     @classmethod

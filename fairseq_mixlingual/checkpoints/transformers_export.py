@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from fairseq_mixlingual.objectives.routes import ANY, main_route
 from fairseq_mixlingual.text.languages import match_language
 from fairseq_mixlingual.vocabulary.conventions import SOURCE, TARGET
 from fairseq_mixlingual.vocabulary.framing import Route, framing_of
+from fairseq_mixlingual.vocabulary.public_tokenizers import PublicTokenizer
 
 Settings = dict[str, Any]  # the fields of the model's `SearchSettings`
 
@@ -62,11 +63,12 @@ def _tokenizer(task: TaskState, route: Route | None, folder: Path) -> Any:
     for name, data in vocabulary.public_tokenizer.files.items():
         (folder / name).write_bytes(data)
     tokenizer = load_tokenizer(folder)
-    known = tokenizer.get_vocab() | getattr(tokenizer, "lang_token_to_id", {})
     if len(vocabulary) > vocabulary.sizes[0]:  # rows without a token come before the added ones
-        first = min(1 + max(known.values()), len(vocabulary))
+        own_tokens = cast(PublicTokenizer, vocabulary.segmenters[0]).stored["tokens"]
+        first = 1 + max(row for row, token in enumerate(own_tokens) if token)
+        added = [each for each in vocabulary.symbols[first:] if each not in vocabulary.added_pieces]
         tokenizer.add_special_tokens(
-            {"extra_special_tokens": vocabulary.symbols[first:]}, replace_extra_special_tokens=False
+            {"extra_special_tokens": added}, replace_extra_special_tokens=False
         )
     if route and SOURCE in own.before + own.after:
         code = match_language(route.source, own.codes)

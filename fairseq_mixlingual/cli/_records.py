@@ -119,3 +119,11 @@ def summarizing(
         for file in files:
             (found.add_whole_file if whole_files else found.add_records)(file)
         yield found
+
+
+def add_ref_lists_argument(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--ref-lists",
+        choices=["sentences", "alternatives"],
+        help="what the items are, if --ref-field holds lists",
+    )

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--extend-to",
         type=Path,
         metavar="MANIFEST",
-        help="add pieces for a script that the tokenizer lacks, from these corpora's parallel text",
+        help="add the pieces that these corpora's training text needs, as `prepare` does",
     )
     parser.add_argument(
         "--trim-to",

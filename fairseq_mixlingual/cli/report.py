@@ -16,19 +16,21 @@ from collections import Counter
 from pathlib import Path
 
 from fairseq_mixlingual.cli._line_files import check_distinct
-from fairseq_mixlingual.cli._records import add_format_arguments, side_file
+from fairseq_mixlingual.cli._records import add_format_arguments, add_ref_lists_argument, side_file
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.atomic import atomic_write
 
 logger = logging.getLogger(__name__)
 
 _TEXT_FLAGS = ("ref", "hyp", "lang", "input", "source_lang", "field", "ref_field", "hyp_field")
+_SUFFIXES = (".html", ".md", ".tex")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("run_dir", nargs="?", type=Path, metavar="RUN_DIR", help="the folder of a run")
-    add("--output", type=Path, metavar="PATH", help="the page; for experiments, a folder")
+    about = "the page, or a .md or .tex file for its table; for experiments, a folder"
+    add("--output", type=Path, metavar="PATH", help=about)
 
     files = parser.add_argument_group("files, in place of RUN_DIR")
     add = files.add_argument
@@ -40,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--log", action="append", type=Path, metavar="FILE", help="a JSON log; may be repeated")
     add("--field", metavar="NAME", help="the field or column that has the article")
     add("--ref-field", metavar="NAME", help="the field or column that has the reference")
+    add_ref_lists_argument(files)
     add("--hyp-field", metavar="NAME", help="the same for each --hyp that is no .txt or .log file")
     add_format_arguments(files)
 
@@ -54,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"a folder brings its own files; leave out {args.run_dir} or --{flag}")
     if not args.run_dir.is_dir():
         raise InputError(f"{args.run_dir} is not a folder; name a run, or give --ref and --hyp")
-    if args.output and args.output.is_file() and args.output.suffix.lower() != ".html":
+    if args.output and args.output.is_file() and args.output.suffix.lower() not in _SUFFIXES:
         raise InputError(f"{args.output} is a file, and no page; give --output another name")
     if holds_experiments(args.run_dir):
         return _report_experiments(args.run_dir, args.output or args.run_dir / "report")
@@ -76,16 +79,16 @@ def _report_experiments(folder: Path, output: Path) -> None:
 
 
 def _report_run(folder: Path, page: Path) -> None:
-    from fairseq_mixlingual.evaluation.report import comparison, inputs
+    from fairseq_mixlingual.evaluation.report import comparison_page, inputs
 
     logs = inputs.logs_in(folder)
     read = [folder / "test.jsonl", folder / "scores.json", *folder.glob("outputs/*.txt")]
     check_distinct([folder, *logs, *read], page)
-    if test_set := inputs.read_run(folder):
-        comparison.write_report(page, **test_set, logs=logs)
+    if scored := inputs.read_run(folder):
+        comparison_page.write_report(page, *scored, logs)
     elif logs:
         inputs.check_logged(logs)
-        comparison.write_training_report(page, logs)
+        comparison_page.write_training_report(page, logs)
     else:
         raise InputError(
             f"{folder} has no outputs and no train.log; name a run of `mixlingual train`, "
@@ -95,7 +98,8 @@ def _report_run(folder: Path, page: Path) -> None:
 
 
 def _report_files(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.evaluation.report import comparison, inputs
+    from fairseq_mixlingual.evaluation.report import comparison_page, inputs
+    from fairseq_mixlingual.evaluation.report.comparison import compare
 
     logs, systems, page = args.log or [], _systems(args.hyp or []), _page_path(args.output)
     has_texts = not logs or any(vars(args)[name] for name in _TEXT_FLAGS)
@@ -119,10 +123,11 @@ def _report_files(args: argparse.Namespace) -> None:
         }
         articles = side_file(args, args.input, args.field, "--field") if args.input else None
         references = side_file(args, args.ref, args.ref_field, "--ref-field")
-        test_set = inputs.read_test_set(articles, references, outputs, args.source_lang, args.lang)
-        comparison.write_report(page, **test_set, logs=logs)
+        langs = args.source_lang, args.lang
+        test_set = inputs.read_test_set(articles, references, outputs, *langs, args.ref_lists)
+        comparison_page.write_report(page, compare(test_set), test_set, logs)
     else:
-        comparison.write_training_report(page, logs)
+        comparison_page.write_training_report(page, logs)
     logger.info(f"wrote {page}")
 
 

@@ -9,7 +9,7 @@ import argparse
 import json
 
 from fairseq_mixlingual.cli._line_files import check_distinct, write_lines
-from fairseq_mixlingual.cli._records import add_format_arguments, side_file
+from fairseq_mixlingual.cli._records import add_format_arguments, add_ref_lists_argument, side_file
 from fairseq_mixlingual.errors import InputError
 
 
@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--wordnet", metavar="DIR", help="WordNet's exception lists, to reproduce pyrouge")
     add("--backend", choices=["files2rouge"], help="have an installed files2rouge do the counting")
     add("--ref-field", metavar="NAME", help="the field or column that has the reference")
+    add_ref_lists_argument(parser)
     add("--hyp-field", metavar="NAME", help="the field or column that has the output")
     add("--compare-field", metavar="NAME", help="the same for --compare (default: --hyp-field)")
     add_format_arguments(parser)
@@ -66,8 +67,10 @@ def run(args: argparse.Namespace) -> None:
     if args.compare:
         field = args.compare_field or args.hyp_field
         inputs.append(side_file(args, args.compare, field, "--compare-field"))
+    checks.check_different_columns(inputs[: len(args.ref)], inputs[len(args.ref) :])
     texts = read_texts(inputs)
-    references = files.align_references(texts[: len(args.ref)])
+    given = (files.as_references(each, args.ref_lists) for each in texts[: len(args.ref)])
+    references = files.align_references([column for columns in given for column in columns])
     name, count = references[0].name, len(references[0].items)
     systems = [files.align_hypotheses(each, name, count) for each in texts[len(args.ref) :]]
     result, lines = score_texts(

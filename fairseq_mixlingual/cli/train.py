@@ -3,8 +3,9 @@
     mixlingual train pairs.csv run --fields text,summary -s en -t de --minutes 20
 
 It holds out valid and test rows, runs the stock fairseq-train, and writes RUN/model.pt,
-RUN/scores.json and RUN/report.html. Flags after `--` go to fairseq-train, and replace the chosen
-ones. Run it again to go on from where it stopped. docs/quick-training.md is the guide.
+RUN/scores.json and RUN/report.html. The status is 3 if the model is unusable. Flags after `--` go
+to fairseq-train, and replace the chosen ones. Run it again to go on from where it stopped.
+docs/quick-training.md is the guide.
 """
 
 import argparse
@@ -13,12 +14,14 @@ from pathlib import Path
 
 from fairseq_mixlingual.cli._records import add_format_arguments
 from fairseq_mixlingual.cli.translate_corpus import add_translator_arguments
+from fairseq_mixlingual.errors import WITHHELD
 
 TITLES = {
     "model": "the model",
     "untuned": "before training",
     "lead": "LEAD",
     "constant": "one constant summary",
+    "nearest": "the nearest pair's summary",
 }
 
 
@@ -36,6 +39,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a Hugging Face name, a folder, a checkpoint or scratch (default: one that suits)",
     )
     add("--minutes", type=float, default=30, metavar="X", help="time to train for (default: 30)")
+    for split in ("valid", "test"):
+        about = f"your own {split} pairs: a table with the same --fields, or two files"
+        add(f"--{split}", nargs="+", default=[], metavar="FILE", help=about)
     add("--dry-run", action="store_true", help="only print the fairseq-train command")
     add("--quiet", action="store_true", help="show no progress")
     add_format_arguments(parser)
@@ -65,8 +71,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.training.testing import MACHINE_MADE
+def run(args: argparse.Namespace) -> int:
+    from fairseq_mixlingual.evaluation.report.comparison import Comparison
+    from fairseq_mixlingual.evaluation.report.comparison_tables import table_of
+    from fairseq_mixlingual.evaluation.report.plain_text import plain_text
     from fairseq_mixlingual.training.train import train
 
     result = train(
@@ -78,23 +86,23 @@ def run(args: argparse.Namespace) -> None:
         **{
             name: getattr(args, name) for name in ("source_lang", "target_lang", "start", "minutes")
         },
-        **{name: getattr(args, name) for name in ("parallel", "monolingual", "summaries")},
+        **{
+            name: getattr(args, name)
+            for name in ("valid", "test", "parallel", "monolingual", "summaries")
+        },
         **{name: getattr(args, name) for name in ("translator", "back_translator", "no_filter")},
         **{name: getattr(args, name) for name in ("data_lang", "format", "encoding", "dry_run")},
     )
     if args.dry_run:
         print(shlex.join(result["command"]))
-        return
-    print(
-        f"{result['systems']['model']['lines']:,} test rows".ljust(22),
-        "ROUGE-1 (95% interval)  ROUGE-2  ROUGE-L",
-    )
-    for name, scores in result["systems"].items():
-        one, two, longest = (scores[metric]["f"] for metric in ("rouge1", "rouge2", "rougeL"))
-        interval = "({:.1f} to {:.1f})".format(*scores["intervals"]["rouge1"])
-        print(f"{TITLES[name]:22} {one:7.1f} {interval:15} {two:7.1f}  {longest:7.1f}")
-    if result.get("machine_made_test"):
-        print(f"\n{MACHINE_MADE}")
-    print(
-        f"\nThe model is {args.folder / 'model.pt'}, and its report {args.folder / 'report.html'}."
-    )
+        return 0
+    comparison = Comparison.from_record(result)
+    table, lines = table_of(comparison, TITLES), result["systems"]["model"]["lines"]
+    rows = [row[:4] for row in table.groups[0]]
+    header = [f"{lines:,} test rows", *table.header[1:4]]
+    print(plain_text(table._replace(header=header, groups=[rows])), end="\n\n")
+    if comparison.caveat:
+        print(comparison.caveat)
+    print(f"It wrote {args.folder / 'model.pt'} and {args.folder / 'report.html'}.")
+    print(comparison.verdict)
+    return 0 if result["verdict"]["usable"] else WITHHELD

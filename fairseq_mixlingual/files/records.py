@@ -53,7 +53,9 @@ class RecordFile:
 
         With `unguard`, a CSV's cells lose the apostrophe that keeps them from being formulas.
         """
-        format, lines = self.open()
+        return self._texts(*self.open(), unguard)
+
+    def _texts(self, format: str, lines: Iterator[str], unguard: bool) -> Iterator[Row]:
         if format == "text":
             return zip(lines, strict=True)
         if format in ("csv", "tsv"):
@@ -81,9 +83,9 @@ class RecordFile:
 
         return format, self._picked(format, lines, pick, whole)
 
-    def lists(self) -> Iterator[list[list[str]]]:
+    def lists(self, unguard: bool = False) -> Iterator[list[list[str]]]:
         """For each record, the items of each field. A text that is in no list is one item."""
-        return self._with_items(lambda items: items)
+        return self._with_items(lambda items: items, unguard)
 
     def paired_items(self) -> Iterator[Row]:
         """A row for each place in the fields' lists, which must be equally long."""
@@ -120,7 +122,9 @@ class RecordFile:
         "".join(texts).encode()  # JSON can spell half a character, which no file can hold
         return texts
 
-    def _with_items(self, use: Callable[[list[list[str]]], T]) -> Iterator[T]:
+    def _with_items(
+        self, use: Callable[[list[list[str]]], T], unguard: bool = False
+    ) -> Iterator[T]:
         def pick(record: Any) -> T:
             self._texts_of(record)
             return use([items_of(record, field) for field in self.fields])
@@ -128,7 +132,7 @@ class RecordFile:
         format, lines = self.open()
         if format in ("jsonl", "parquet"):
             return self._picked(format, lines, pick)
-        return (use([[text] for text in row]) for row in self.texts())
+        return (use([[text] for text in row]) for row in self._texts(format, lines, unguard))
 
     def _zipped(self, items: list[list[str]]) -> list[Row]:
         if len(set(map(len, items))) > 1:

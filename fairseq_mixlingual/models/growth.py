@@ -38,14 +38,33 @@ def map_symbol_rows(
 def grow_embedding(weights: dict[str, Tensor], vocabulary: Vocabulary) -> None:
     """Bring the weights of an ancestor up to `vocabulary`, in place. Old rows do not change.
 
-    A new piece starts as the mean of the first language's pieces that spell it. A new language
-    code starts near the mean of the other codes, and any other control near that of all rows.
+    A new piece starts as the mean of older ones: those that spell it, or, for a public tokenizer,
+    those that it is like. A new language code starts near the mean of the other codes, and any
+    other control near that of all rows.
     """
 
     def grow(name: str, old: Tensor) -> Tensor:
-        return torch.cat([old, _new_rows(old, vocabulary)]) if len(old) < len(vocabulary) else old
+        if len(old) >= len(vocabulary):
+            return old
+        grown = torch.cat([old, _new_rows(old, vocabulary)])
+        start_added_pieces(grown, len(old), vocabulary)
+        return grown
 
     weights.update(map_symbol_rows(weights, grow))
+
+
+def start_added_pieces(rows: Tensor, first: int, vocabulary: Vocabulary) -> None:
+    """Set the embeddings or the biases of the added pieces from the id `first` on."""
+    for piece, (_, like) in vocabulary.added_pieces.items():
+        if (index := vocabulary.index(piece)) >= first:
+            parts = rows[[vocabulary.index(other) for other in like]].float().reshape(len(like), -1)
+            shares = parts.new_tensor([*like.values()]) / sum(like.values())
+            mean = shares @ parts
+            if (
+                len(mean) > 1
+            ):  # a mean is shorter than its parts, so it is stretched to their length
+                mean = torch.nn.functional.normalize(mean, dim=0) * (shares @ parts.norm(dim=1))
+            rows[index] = mean.reshape(rows.shape[1:])
 
 
 def _new_rows(old: Tensor, vocabulary: Vocabulary) -> Tensor:

@@ -1,6 +1,7 @@
 """Importing transformers beside fairseq."""
 
 import importlib
+import os
 import sys
 from functools import cache
 from types import ModuleType
@@ -15,6 +16,8 @@ def import_transformers() -> ModuleType:
     fairseq installs torchaudio, which does not load beside every build of torch, and transformers
     imports it with any model. One that cannot load is therefore marked as absent.
     """
+    # For a model that has only a .bin, it would have the hub convert it, and download it twice.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     transformers = import_extra("transformers", "pretrained")
     try:
         importlib.import_module("torchaudio")

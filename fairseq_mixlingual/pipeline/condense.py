@@ -38,10 +38,10 @@ class Condenser:
     def __call__(self, document: str) -> str:
         """The document if it fits, or else its opening and its most typical sentences, in order.
 
-        The opening gets the share of the room that the room is of the document, rounded up to whole
-        sentences. The rest is chosen by SumBasic (Nenkova and Vanderwende 2005) with tf-idf
-        weights: a word counts for less once a chosen sentence has it. A place near the start is
-        worth something too.
+        The opening's share of the room is the square root of the room's share of the document,
+        rounded up to whole sentences. The rest is chosen by SumBasic (Nenkova and Vanderwende 2005)
+        with tf-idf weights: a word counts for less once a chosen sentence has it. A place near the
+        start is worth something too.
         """
         if (size := self._size(document)) <= self.room:
             return document
@@ -74,7 +74,7 @@ class Condenser:
             for word in words[sentence]:
                 weights[word] /= 2
 
-        opening = self.room * self.room / size
+        opening = self.room * math.sqrt(self.room / size)
         for sentence in part_of:
             if self.room - room >= opening or sentence.size > room:
                 break

@@ -221,6 +221,10 @@ class Router:
         spelled = [model.spelling_of(source), model.spelling_of(target)]
         takes_any = self._request.raw or not model.languages  # as transformers would
         known = [lang for lang in spelled if lang and (takes_any or lang in model.languages)]
+        # A published translator, such as an OPUS model, writes nonsense in any other direction.
+        only_translates = model.is_published and {own.objective for own in model.routes} == {"mt"}
+        if only_translates and objective == "mt" and not self._request.raw:
+            return None
         if untrained and self._tries_untrained and len(known) == 2:
             return Step(model, Route(objective, *known))
         return None

@@ -7,6 +7,7 @@ from pathlib import Path
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.preparation.coverage import check_first_rows
 from fairseq_mixlingual.preparation.manifest import MAX_PIECES, Manifest
+from fairseq_mixlingual.preparation.new_pieces import with_pieces_for
 from fairseq_mixlingual.preparation.plan import plan_corpora
 from fairseq_mixlingual.preparation.segmenter import sample_text, train_segmenter
 from fairseq_mixlingual.text.languages import match_language
@@ -58,8 +59,11 @@ def with_language(
         model = "BERT" if old.wordpieces else "public model"
         raise InputError(f"{data_bin} has a {model}'s vocabulary, which is fixed; drop --pieces")
     if old.public_tokenizer:
-        check_first_rows(manifest, old)
-        return with_symbols_for(old, [*old.languages, listed])
+        new = with_symbols_for(old, [*old.languages, listed])
+        plans = plan_corpora(manifest, data_bin, processes)
+        new = with_pieces_for(new, [plan for plan in plans if listed in plan.entry.langs])
+        check_first_rows(manifest, new)
+        return new
     if old.wordpieces:  # BERT has no rows for new pieces, so the language gets only its tag
         return old.with_segmenter(replace(old.wordpieces, languages=(listed,)))
     sample = sample_text(plan_corpora(manifest, data_bin, processes), [listed])

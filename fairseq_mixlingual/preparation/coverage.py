@@ -15,12 +15,12 @@ WARNED_SHARE, REFUSED_SHARE = 0.02, 0.05  # of the tokens
 SAMPLE_BATCHES = 2
 SHARD_SAMPLE = 1_000_000  # tokens
 CURE = (
-    "start from a model that covers the language, such as google/mt5-small or "
-    "facebook/mbart-large-50, or add its pieces with `mixlingual import --extend-to`"
+    "a T5, mT5 or mBART gains the pieces of the training text that a new data-bin lists, "
+    "so start from one, such as google/mt5-small, with training text in this language"
 )
 
 
-def check_first_rows(manifest: Manifest, vocabulary: Vocabulary, cure: str = CURE) -> None:
+def check_first_rows(manifest: Manifest, vocabulary: Vocabulary) -> None:
     """Refuse a language that a public tokenizer lacks, before any long work."""
     for entry in manifest.entries:
         for source in entry.sources.values():
@@ -32,7 +32,7 @@ def check_first_rows(manifest: Manifest, vocabulary: Vocabulary, cure: str = CUR
                 if (share := unknown_share(ids, vocabulary)) > REFUSED_SHARE:
                     files = batches[0][0]
                     raise InputError(
-                        f"{files[min(side, len(files) - 1)]}: {_too_many(share, lang)}; {cure}"
+                        f"{files[min(side, len(files) - 1)]}: {_too_many(share, lang)}; {CURE}"
                     )
 
 

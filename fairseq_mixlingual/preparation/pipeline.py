@@ -11,21 +11,23 @@ from fairseq_mixlingual.preparation import coverage, folders
 from fairseq_mixlingual.preparation.add_language import respelled, with_language, with_symbols_for
 from fairseq_mixlingual.preparation.encoder import Encoder
 from fairseq_mixlingual.preparation.manifest import SPLITS, Manifest
+from fairseq_mixlingual.preparation.new_pieces import with_pieces_for
 from fairseq_mixlingual.preparation.plan import Plan, plan_corpora
-from fairseq_mixlingual.preparation.segmenter import sample_text, train_segmenter
+from fairseq_mixlingual.preparation.segmenter import sample_text, suitable_size, train_segmenter
 from fairseq_mixlingual.preparation.workers import Workers
 from fairseq_mixlingual.preparation.writer import set_weight, write_corpus
+from fairseq_mixlingual.vocabulary.added_pieces import can_extend
 from fairseq_mixlingual.vocabulary.symbols import control_symbols
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
 
 DEFAULT_VOCAB_SIZE = 33_000
-BYTES_A_PIECE = 100  # with less text for each piece, most pieces are too rare to be learnt
 VOCABULARY_FILES = ("dict.txt", "vocabulary.json")  # the second marks a data-bin, so it comes last
 NOTES = {
     "empty": "empty pairs dropped",
     "leaks": "leaks of valid or test text removed",
+    "near copies": "near copies of valid or test text removed",
     "leaks kept": "leaks of valid or test text kept",
     "generic": "kept although a generic summary matches valid or test",
     "copies": "copies of drawn valid text removed",
@@ -42,10 +44,10 @@ def prepare(
     """`start` is the vocabulary of a model to go on from. Without one, pieces are learnt."""
     if start and not start.segmenters[0].lossless:
         import_extra("tokenizers", "unilm")  # now, rather than after all the text has been read
-    if start and start.public_tokenizer:
+    if start and start.public_tokenizer and not can_extend(start.public_tokenizer):
         coverage.check_first_rows(manifest, start)
     with folders.locked(data_bin):
-        vocabulary = _kept_vocabulary(manifest, data_bin, start)
+        vocabulary = kept = _kept_vocabulary(manifest, data_bin, start)
         if start and not vocabulary:
             vocabulary = _extended(start, manifest, data_bin, processes)
         if vocabulary:
@@ -61,6 +63,9 @@ def prepare(
         plans = plan_corpora(manifest, data_bin, processes, keep_leaks)
         if vocabulary is None:
             vocabulary = _new_vocabulary(manifest, plans)
+        elif vocabulary.public_tokenizer:
+            vocabulary = kept or with_pieces_for(vocabulary, plans)
+            coverage.check_first_rows(manifest, vocabulary)
         _save(vocabulary, data_bin)
 
         staging, staged = data_bin / WORK / "staged", []
@@ -148,11 +153,6 @@ def _extended(
 def _descends(vocabulary: Vocabulary, start: Vocabulary) -> bool:
     bert = start.wordpieces and start.wordpieces.bert  # its hash depends on the first languages
     return vocabulary.matches_bert(bert) if bert else vocabulary.extends(start)
-
-
-def suitable_size(text_bytes: int) -> int:
-    """The most pieces that so much text can teach."""
-    return max(1000, round(text_bytes // BYTES_A_PIECE, -3))
 
 
 def _new_vocabulary(manifest: Manifest, plans: list[Plan]) -> Vocabulary:

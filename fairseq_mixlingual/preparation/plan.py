@@ -1,8 +1,11 @@
-"""Which rows of the input go into which split. It is decided from keys alone."""
+"""Which rows of the input go into which split."""
 
 import hashlib
+import logging
 import random
+import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import compress
 from pathlib import Path
@@ -21,8 +24,11 @@ from fairseq_mixlingual.preparation.leakage import (
     union,
 )
 from fairseq_mixlingual.preparation.manifest import Entry, Manifest
+from fairseq_mixlingual.preparation.near_leaks import HeldOut
 from fairseq_mixlingual.preparation.scan import Scan, scan_all
 from fairseq_mixlingual.preparation.source import Row
+
+logger = logging.getLogger(__name__)
 
 VALID_SHARE, VALID_LIMIT = 0.02, 1000
 SHORT_DOCUMENT = 200  # lines
@@ -53,6 +59,12 @@ class Plan:
             digest.update(np.packbits(rows).tobytes())
         return digest.hexdigest()[:32]
 
+    def texts(self, split: str) -> Iterator[Row]:
+        rows = (
+            row for _, batch in self.entry.sources[self.origin(split)].batches() for row in batch
+        )
+        return compress(rows, self.rows[split].tolist())
+
     def read(self, origin: str, splits: list[str], action: str) -> Iterator[tuple[str, list[Row]]]:
         """Read a source again, and deal its rows out to `splits`, a batch at a time."""
         start, total = 0, len(self.keys(origin))
@@ -75,6 +87,13 @@ def plan_corpora(
     return make_plans(scans, keep_leaks)
 
 
+@contextmanager
+def plans_of(manifest: Manifest) -> Iterator[list[Plan]]:
+    """For a look at the training text without its leaks, with no data-bin."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield plan_corpora(manifest, Path(folder), 1)
+
+
 def make_plans(scans: dict[Entry, dict[str, Scan]], keep_leaks: bool) -> list[Plan]:
     plans = [
         Plan(entry, scanned, {split: np.ones(len(s.keys), bool) for split, s in scanned.items()})
@@ -84,9 +103,19 @@ def make_plans(scans: dict[Entry, dict[str, Scan]], keep_leaks: bool) -> list[Pl
     given = union(p.keys(split) for p in plans for split in p.scans if split != "train")
     summaries = (plan.keys("train") for plan in trained if plan.entry.kind == "summaries")
     generic = generic_summaries(given, summaries)
+    sets = (
+        (plan.entry, plan.texts(split))
+        for plan in plans
+        for split in plan.scans
+        if split != "train"
+    )
+    held_out = HeldOut(sets, generic)
+    leaks = np.setdiff1d(union([given, held_out.sentence_keys]), generic)
     for plan in trained:
         _drop_empty(plan)
-        _drop_leaks(plan, np.setdiff1d(given, generic), generic, keep_leaks)
+        _drop_leaks(plan, leaks, generic, keep_leaks)
+        if not keep_leaks:
+            _drop_near_copies(plan, held_out, "given")
 
     without_valid = [p for p in trained if "valid" not in p.rows and p.rows["train"].sum() > 1]
     for plan in without_valid:
@@ -95,6 +124,10 @@ def make_plans(scans: dict[Entry, dict[str, Scan]], keep_leaks: bool) -> list[Pl
         _drop_copies(
             trained, union(plan.keys("valid")[plan.rows["valid"]] for plan in without_valid)
         )
+        of_summaries = [plan for plan in without_valid if plan.entry.kind == "summaries"]
+        drawn = HeldOut(((plan.entry, plan.texts("valid")) for plan in of_summaries), generic)
+        for plan in of_summaries:
+            _drop_near_copies(plan, drawn, "drawn")
 
     for plan in plans:
         for split, rows in plan.rows.items():
@@ -125,6 +158,20 @@ def _drop_leaks(plan: Plan, held_out: Keys, generic: Keys, keep_leaks: bool) -> 
             "check the files, or pass --keep-leaks"
         )
     plan.rows["train"] = clean
+
+
+def _drop_near_copies(plan: Plan, held_out: HeldOut, name: str) -> None:
+    """A corpus that is nothing else is made from a template, and its held-out text is too."""
+    train, cache = plan.rows["train"], plan.scans["train"].path.with_suffix(f".{name}")
+    clean = train & ~held_out.near_copies_in(plan.entry, len(train), cache)
+    if clean.any():
+        removed = plan.counts.get("near copies", 0) + int(train.sum() - clean.sum())
+        plan.rows["train"], plan.counts["near copies"] = clean, removed
+    else:
+        logger.warning(
+            f"warning: {plan.entry}: all of its training text is nearly the same as valid or test "
+            "text, so their scores will be too high"
+        )
 
 
 def _draw_valid(plan: Plan) -> None:

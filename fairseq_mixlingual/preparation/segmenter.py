@@ -16,10 +16,16 @@ from fairseq_mixlingual.vocabulary.vocabulary import normalize
 
 logger = logging.getLogger(__name__)
 
+BYTES_A_PIECE = 100  # with less text for each piece, most pieces are too rare to be learnt
 SAMPLE_BYTES = 24_000_000  # for all languages together; the trainer's memory grows with it
 # SentencePiece skips a line of over 4,192 bytes, so texts are cut, at a space where there is one.
 PASSAGE = re.compile(r".{1,1000}(?= |$)|.{1,1000}")
 RESERVED = re.compile(f"[{WORD_START}\u2585]")  # it would skip a line with the second, too
+
+
+def suitable_size(text_bytes: int) -> int:
+    """The most pieces that so much text can teach."""
+    return max(1000, round(text_bytes // BYTES_A_PIECE, -3))
 
 
 def sample_text(plans: list[Plan], languages: Sequence[str]) -> list[str]:

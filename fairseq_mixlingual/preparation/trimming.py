@@ -7,31 +7,28 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from fairseq_mixlingual.files.progress import line_counter
-from fairseq_mixlingual.preparation.manifest import Manifest
+from fairseq_mixlingual.preparation.plan import Plan
 from fairseq_mixlingual.vocabulary.framing import INSTRUCTIONS, Route, instruction
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
 SCRIPT_SHARE = 0.001  # of the letters; a rarer script is only quoted, and keeps what it uses
 
 
-def needed_pieces(manifest: Manifest, vocabulary: Vocabulary) -> NDArray[np.bool_]:
+def needed_pieces(plans: list[Plan], vocabulary: Vocabulary) -> NDArray[np.bool_]:
     """For each id, whether to keep it.
 
-    Beside the pieces of the text and of the instructions, every single character of the text's
-    scripts stays, so that a new word is spelt out and not lost.
+    Only training text is read. Beside its pieces and those of the instructions, every single
+    character of its scripts stays, so that a new word is spelt out and not lost.
     """
     needed = np.zeros(len(vocabulary), bool)
     letters: Counter[str] = Counter()
-    for entry in manifest.entries:
-        with line_counter(f"reading {entry}") as bar:
-            for _, rows in (each for source in entry.sources.values() for each in source.batches()):
-                for texts, lang in zip(zip(*rows, strict=True), entry.langs, strict=True):
-                    needed[vocabulary.encode_batch(texts, lang)[0]] = True
-                    letters.update("".join(texts))
-                bar.update(len(rows))
+    for plan in (each for each in plans if "train" in each.rows):
+        for _, rows in plan.read("train", ["train"], "reading the pieces of"):
+            for texts, lang in zip(zip(*rows, strict=True), plan.entry.langs, strict=True):
+                needed[vocabulary.encode_batch(texts, lang)[0]] = True
+                letters.update("".join(texts))
     if own := vocabulary.conventions:
-        languages = {*manifest.languages, *vocabulary.languages}
+        languages = {*(lang for plan in plans for lang in plan.entry.langs), *vocabulary.languages}
         for route in map(Route._make, product(INSTRUCTIONS, languages, languages)):
             needed[vocabulary.encode(instruction(route) + own.joint.strip(" "), route.source)] = (
                 True

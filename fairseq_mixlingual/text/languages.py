@@ -54,6 +54,9 @@ def match_language(code: str, known: Iterable[str]) -> str | None:
     known = list(dict.fromkeys(known))
     if code in known:
         return code
+    # Some models have both pt_BR and pt_br. The first is the standard's spelling.
+    standard = {fold_code(other): other for other in sorted(known, reverse=True)}
+    known = [other for other in known if other == standard[fold_code(other)]]
     best = [other for other in known if fold_code(other) == fold_code(code)]
     if not best:
         fits = {other: fit for other in known if (fit := _fit(code, other))}
@@ -72,6 +75,12 @@ def english_name(code: str) -> str:
     return re.sub(r" \(.*\)", "", parsed.language_name("en"))
 
 
+def is_one_language(code: str) -> bool:
+    """Whether the code names a language, rather than a family such as gmq, or nothing."""
+    name = english_name(code)
+    return name != code and not name.endswith("languages")
+
+
 def _fit(code: str, other: str) -> tuple[bool, ...] | None:
     """How well two codes agree, as a value to sort by. None if they name different things."""
     if base_language(code) != base_language(other):
@@ -84,7 +93,9 @@ def _fit(code: str, other: str) -> tuple[bool, ...] | None:
     if not same_script and (asked.script or _region(asked) or base_language(code) == "zh"):
         return None
     same_region = _region(asked) == _region(known)
-    return same_script, same_region, not _region(known), asked.language == known.language
+    same_spelling = asked.language == known.language
+    # Beside cmn_Hans, a bare cmn is what was left over: text in any script.
+    return same_script, same_region, not _region(known), same_spelling, bool(known.script)
 
 
 def _script(language: "Language") -> str | None:

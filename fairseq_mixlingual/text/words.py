@@ -52,3 +52,7 @@ def split_words(text: str, lang: str) -> list[str]:
 @cache
 def _compiled(pattern: str) -> "regex.Pattern[str]":
     return regex.compile(pattern)
+
+
+def has_words(text: str) -> bool:
+    return any(map(str.isalnum, text))

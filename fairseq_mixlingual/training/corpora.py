@@ -1,21 +1,23 @@
 """The user's table or manifest, and any further text, as the corpora of one run."""
 
+import hashlib
 import json
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.evaluation.scoring.checks import check_language_code, check_script
-from fairseq_mixlingual.files.atomic import atomic_write
 from fairseq_mixlingual.files.records import RecordFile
 from fairseq_mixlingual.preparation.keys import BLANK, Keys, keys_of
+from fairseq_mixlingual.preparation.leakage import Mask
 from fairseq_mixlingual.preparation.manifest import LANGUAGE, Entry, Manifest, stored_code
-from fairseq_mixlingual.preparation.source import Row, Source, find_files
+from fairseq_mixlingual.preparation.source import Files, Row, Source, find_files
 from fairseq_mixlingual.text.identification import is_rather_in
 from fairseq_mixlingual.text.languages import english_name, match_language
 from fairseq_mixlingual.vocabulary.framing import Route
@@ -23,7 +25,6 @@ from fairseq_mixlingual.vocabulary.framing import Route
 logger = logging.getLogger(__name__)
 
 FEWEST_ARTICLES = 50
-HELD_OUT_SHARE, HELD_OUT_LIMITS = 0.05, (10, 500)  # of the articles, for valid and test each
 SAMPLE = 1000
 FIELDS = ("source", "target")  # of the files that a run writes
 
@@ -41,30 +42,31 @@ class Corpora:
     def route(self) -> Route:
         return route_of(self.manifest)
 
-    def held_out(self, folder: Path) -> Manifest:
-        """Write the valid and test sets that the pairs lack, and the rest of them, into `folder`.
 
-        All the rows of an article go to one split, which a hash of its text decides.
-        """
-        main, *others = self.manifest.entries
-        missing = [split for split in ("test", "valid") if split not in main.sources]
-        if not missing:
-            return self.manifest.with_written_valid()
-        whole = (self.keys != BLANK).all(1)
-        articles = np.unique(self.keys[whole, 0])
-        size = int(np.clip(len(articles) * HELD_OUT_SHARE, *HELD_OUT_LIMITS))
-        splits = [*missing, "train"]
-        places = np.minimum(articles.searchsorted(self.keys[:, 0]) // size, len(missing))
-        folder.mkdir(parents=True, exist_ok=True)
-        paths = {split: folder / f"{split}.jsonl" for split in splits}
-        with ExitStack() as stack:
-            files = [stack.enter_context(atomic_write(path)) for path in paths.values()]
-            for row, place, keep in zip(rows_of(main.sources["train"]), places, whole, strict=True):
-                if keep:
-                    files[place].write(as_json(row))
-        written = {split: Source(((path,),), FIELDS) for split, path in paths.items()}
-        main = replace(main, sources=main.sources | written)
-        return replace(self.manifest, entries=[main, *others]).with_written_valid()
+@dataclass(frozen=True)
+class ChosenRows(Source):
+    """Some rows of another source, which need not be written to be read."""
+
+    whole: Source | None = None
+    chosen: bytes = b""  # one for each of its rows
+
+    @classmethod
+    def of(cls, whole: Source, chosen: Mask) -> "ChosenRows":
+        reading = whole.files, whole.fields, whole.format, whole.encoding, whole.lists
+        return cls(*reading, whole, chosen.tobytes())
+
+    @cached_property
+    def fingerprint(self) -> str:
+        assert self.whole
+        return hashlib.sha256(self.whole.fingerprint.encode() + self.chosen).hexdigest()[:32]
+
+    def batches(self) -> Iterator[tuple[Files, list[Row]]]:
+        assert self.whole
+        start = 0
+        for files, rows in self.whole.batches():
+            if kept := list(compress(rows, self.chosen[start : start + len(rows)])):
+                yield files, kept
+            start += len(rows)
 
 
 def route_of(manifest: Manifest) -> Route:
@@ -204,6 +206,21 @@ def with_further_text(
     for lang, *paths in summaries:
         add("summaries", (listed(lang),) * 2, paths, train.fields)
     return replace(manifest, entries=entries)
+
+
+def with_own_splits(manifest: Manifest, given: Mapping[str, Sequence[str | Path]]) -> Manifest:
+    """Each of the user's valid and test sets is a table like that of the pairs, or two files."""
+    main, *others = manifest.entries
+    like = next(source for entry in manifest.entries for source in entry.sources.values())
+    sources = dict(main.sources)
+    for split, paths in given.items():
+        if len(paths) > 2 or (len(paths) == 1 and not like.fields):
+            cure = "one table, or two files" if like.fields else "two files that pair line by line"
+            raise InputError(f"--{split} takes {cure}")
+        if paths:
+            fields = like.fields if len(paths) == 1 else ()
+            sources[split] = pairs_in(paths, fields, None, like.encoding)
+    return replace(manifest, entries=[replace(main, sources=sources), *others])
 
 
 def read_corpora(manifest: Manifest) -> Corpora:

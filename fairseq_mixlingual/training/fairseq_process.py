@@ -1,6 +1,7 @@
 """Running the stock fairseq-train, with its log in a file and one bar on the screen."""
 
 import json
+import logging
 import os
 import re
 import shutil
@@ -17,9 +18,16 @@ from tqdm import tqdm
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.progress import progress_bar
 
+logger = logging.getLogger(__name__)
+
 _RECORD = re.compile(r"\| (train_inner|valid) \| (\{.*\})")
 _WARNING = re.compile(r"\| WARNING \| fairseq_mixlingual\S* \| (.*)")
 _ERROR = re.compile(r"(?:fairseq-train: )?error: (.*)")
+_SKIPPED = "attempting to recover from OOM"
+_OUT_OF_MEMORY = (
+    "a batch does not fit in the GPU's memory, and is skipped; free the GPU, or start a new run "
+    "that ends with `-- --max-tokens 1024 --checkpoint-activations`"
+)
 
 
 class Progress:
@@ -28,6 +36,7 @@ class Progress:
     def __init__(self, seconds: float, shown: bool) -> None:
         self.figures = {"loss": "?", "valid ROUGE-1": "?"}
         self.seconds = seconds
+        self.skipped = 0  # batches
         self.error = self.last_line = ""
         self.bar = progress_bar(
             "", seconds, shown, bar_format="training {percentage:3.0f}% |{bar}| {desc}"
@@ -37,6 +46,10 @@ class Progress:
         self.last_line = line.strip() or self.last_line
         if error := _ERROR.match(line):
             self.error = error[1]
+        elif _SKIPPED in line:
+            self.skipped += 1
+            if self.skipped == 1:
+                self.bar.write(f"warning: {_OUT_OF_MEMORY}", file=sys.stderr)
         elif (warning := _WARNING.search(line)) and not self.bar.disable:
             self.bar.write(f"warning: {warning[1]}", file=sys.stderr)
         elif (found := _RECORD.search(line)) and not self.bar.disable:
@@ -67,6 +80,8 @@ def run_fairseq_train(
             stdout=output,
             stderr=output,
             pass_fds=[lock],
+            # Ctrl-C reaches it too, and would end it before it has saved.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN),
         )
         progress, pending, running = Progress(seconds, shown), b"", True
         with progress.bar, _passing_on_signals(process):
@@ -76,6 +91,8 @@ def run_fairseq_train(
                 *lines, pending = (pending + growing.read()).split(b"\n")
                 for line in lines:
                     progress.read(line.decode(errors="replace"))
+    if progress.skipped > 1:
+        logger.warning(f"warning: {progress.skipped:,} batches were skipped for want of memory")
     if process.returncode in (128 + signal.SIGTERM, -signal.SIGTERM):
         raise SystemExit(128 + signal.SIGTERM)
     if process.returncode == -signal.SIGKILL:
@@ -92,11 +109,14 @@ def run_fairseq_train(
 
 @contextmanager
 def _passing_on_signals(process: subprocess.Popen[bytes]) -> Iterator[None]:
-    """On SIGTERM it saves first. It never runs on after an error here."""
+    """On SIGTERM or Ctrl-C it saves first. It never runs on after an error here."""
     in_main = threading.current_thread() is threading.main_thread()
     before = signal.signal(signal.SIGTERM, lambda *_: process.terminate()) if in_main else None
     try:
         yield
+    except KeyboardInterrupt:
+        logger.info("\nsaving; run this again to go on")
+        raise
     finally:
         process.terminate()
         process.wait()

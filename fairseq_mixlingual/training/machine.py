@@ -13,14 +13,14 @@ CORE_RATE, GPU_RATE = 4e10, 3e13
 
 @dataclass(frozen=True)
 class Machine:
-    gpu_bytes: int  # of one GPU, or 0 without any
+    gpu_bytes: int  # that are free on one GPU, or 0 without any
     bf16: bool  # whether it is faster than float32 here
     rate: float
 
     @classmethod
     def here(cls, cpu: bool = False) -> "Machine":
         if torch.cuda.is_available() and not cpu:
-            memory = torch.cuda.get_device_properties(0).total_memory
+            memory, _ = torch.cuda.mem_get_info(0)
             bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
             return cls(memory, bf16, GPU_RATE * torch.cuda.device_count())
         bf16 = has_bfloat16()
@@ -32,4 +32,4 @@ class Machine:
         return None if self.gpu_bytes else "cpu"
 
     def __str__(self) -> str:
-        return f"a GPU with {self.gpu_bytes / 2**30:.0f} GiB" if self.gpu_bytes else "a CPU"
+        return f"a GPU with {self.gpu_bytes / 2**30:.0f} GiB free" if self.gpu_bytes else "a CPU"

@@ -1,18 +1,30 @@
 """The flags of a run, from its data, its model, its time and the machine."""
 
+import math
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
+import torch
 
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
+from fairseq_mixlingual.checkpoints.public_import import published_positions
 from fairseq_mixlingual.models.shape import PretrainedShape, UniLMShape
 from fairseq_mixlingual.objectives.table import OBJECTIVES
 from fairseq_mixlingual.objectives.unilm import UNILM_OBJECTIVES
-from fairseq_mixlingual.preparation.pipeline import DEFAULT_VOCAB_SIZE, suitable_size
+from fairseq_mixlingual.preparation.pipeline import DEFAULT_VOCAB_SIZE
+from fairseq_mixlingual.preparation.segmenter import suitable_size
 from fairseq_mixlingual.text.languages import match_language
+from fairseq_mixlingual.training.budget import (
+    FROM_SCRATCH,
+    KNOWN_LANGUAGES,
+    NEW_SCRIPT,
+    Budget,
+    Need,
+)
 from fairseq_mixlingual.training.corpora import Corpora
 from fairseq_mixlingual.training.machine import Machine
+from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
 MAIN_WEIGHT = 8
 FURTHER_WEIGHTS = {"ms": 3, "mt": 2, "mlm": 1, "dae": 1}
@@ -20,7 +32,11 @@ SMALL_PARAMETERS, BASE_PARAMETERS = 2_000_000, 61_000_000  # of our two sizes
 BASE_PAIRS = 100_000  # with fewer, the base model only overfits
 BYTES_A_TOKEN = 2  # for a vocabulary that is yet to be learnt; a small one has no fewer
 FRAME = 16  # positions, for a public model's instruction and symbols
-WANTED_EXAMPLES = 10_000  # a shorter run reads less of each article, to see more of them
+MOST_POSITIONS = 1024  # of a model from scratch
+NEW_SHARE = 0.2  # of a language's tokens; with more new ones, the model does not know its script
+MOST_EPOCHS = 30  # by then, a model that started trained only overfits
+LARGE_BATCH_PAIRS = 20_000
+SEARCH = {"beam": 4, "no_repeat_ngram_size": 3}
 
 
 @dataclass(frozen=True)
@@ -29,6 +45,11 @@ class Recipe:
     vocab_size: int | None  # for a new model
     max_len: int  # of a summary, in pieces
     parameters: int
+    shortfall: str | None = None  # why the model is unlikely to be useful, and the cure
+
+    @property
+    def search(self) -> dict[str, int]:
+        return {**SEARCH, "max_len": self.max_len}
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Recipe":
@@ -37,8 +58,14 @@ class Recipe:
 
 
 def make_recipe(
-    corpora: Corpora, start: Checkpoint | None, minutes: float, machine: Machine
+    corpora: Corpora,
+    start: Checkpoint | None,
+    vocabulary: Vocabulary | None,
+    texts: int,
+    minutes: float,
+    machine: Machine,
 ) -> Recipe:
+    """`vocabulary` is the start's with any new pieces, and `texts` counts all training text."""
     route, pairs = corpora.route, corpora.pairs
     is_unilm = bool(start and isinstance(start.shape, UniLMShape))
     is_public = bool(start and isinstance(start.shape, PretrainedShape))
@@ -46,19 +73,18 @@ def make_recipe(
     parameters = start.parameters if start else BASE_PARAMETERS if is_large else SMALL_PARAMETERS
     task = "unilm" if is_unilm else "mixlingual"
 
-    sources, targets = _lengths(corpora, start)
-    target = int(np.percentile(targets, 99)) + 4
+    sources, targets = _lengths(corpora, vocabulary)
+    source, target = _positions(start, sources, targets)
+    size = np.minimum(sources, source).mean() + np.mean(targets) + FRAME  # of an example
     # A token costs six operations a weight, and passes through about half of the weights.
-    tokens = machine.rate * minutes * 60 / (3 * parameters)
-    affordable = tokens / min(2 * pairs, WANTED_EXAMPLES) - np.median(targets)
-    source = int(
-        min(np.percentile(sources, 95) + FRAME, max(affordable, 3 * np.median(targets) + FRAME / 2))
+    examples = machine.rate * minutes * 60 / (3 * parameters) / size
+    budget = Budget(minutes, examples, pairs, texts, _need(corpora, start, vocabulary))
+    budget.announce()
+    epochs = examples / pairs
+    batch_size = (
+        128 if machine.gpu_bytes and pairs >= LARGE_BATCH_PAIRS else 16 if epochs < 2 else 32
     )
-    source = min(source, start.task.max_source_positions if start and start.task.origin else 1024)
-    if start and isinstance(start.shape, UniLMShape):  # one table holds both
-        target = min(target, start.shape.max_positions // 4)
-        source = min(source, start.shape.max_positions - target)
-    epochs = tokens / (source + target) / pairs
+    max_tokens = max(2048 if machine.gpu_bytes < 40 * parameters else 8192, source + target)
 
     options: dict[str, object] = {
         "task": task,
@@ -70,8 +96,8 @@ def make_recipe(
         "target-lang": route.target,
         "max-source-positions": source,
         "max-target-positions": target,
-        "batch-size": 128 if machine.gpu_bytes else 16 if epochs < 2 else 32,
-        "max-tokens": 2048 if machine.gpu_bytes < 40 * parameters else 8192,
+        "batch-size": batch_size,
+        "max-tokens": max_tokens,
         "batch-size-valid": 128,
         "max-tokens-valid": 8192,
         "dropout": 0.1 if epochs > 2 else 0,  # it slows a run that is too short to overfit
@@ -88,6 +114,11 @@ def make_recipe(
         "log-format": "json",
         "log-interval": 20 if machine.gpu_bytes or parameters < 10 * SMALL_PARAMETERS else 5,
     }
+    if epochs > _validations(minutes):  # the best may come long before the clock's first validation
+        options["validate-epoch-growth"] = 1.5
+    if start and epochs > MOST_EPOCHS and options["objectives"] == route.objective:
+        a_batch = min(batch_size, max_tokens / size) * max(1, torch.cuda.device_count())
+        options["max-update"] = math.ceil(MOST_EPOCHS * pairs / a_batch)
     flags = [word for name, value in options.items() for word in (f"--{name}", str(value))]
     flags += ["--maximize-best-checkpoint-metric", "--no-epoch-checkpoints"]
     if machine.bf16 and parameters > 10 * SMALL_PARAMETERS:
@@ -99,13 +130,43 @@ def make_recipe(
         * pairs
         // len(corpora.sample)
     )
-    size = min(suitable_size(text), DEFAULT_VOCAB_SIZE if is_large else 8000)
-    return Recipe(flags, None if start else size, target, parameters)
+    pieces = min(suitable_size(text), DEFAULT_VOCAB_SIZE if is_large else 8000)
+    return Recipe(flags, None if start else pieces, target, parameters, budget.shortfall)
 
 
-def _lengths(corpora: Corpora, start: Checkpoint | None) -> list[list[float]]:
+def _positions(
+    start: Checkpoint | None, sources: list[float], targets: list[float]
+) -> tuple[int, int]:
+    """A model reads as much as its start does, however short the time or the articles are."""
+    source = min(int(np.percentile(sources, 99)) + FRAME, MOST_POSITIONS)
+    target = int(np.percentile(targets, 99)) + 4
+    if start and start.task.network:
+        source = max(start.task.max_source_positions, published_positions(start.task))
+    elif start:
+        source = max(start.task.max_source_positions, source)
+    if start and isinstance(start.shape, UniLMShape):  # one table holds both
+        target = min(target, start.shape.max_positions // 4)
+        source = min(source, start.shape.max_positions - target)
+    return source, target
+
+
+def _need(corpora: Corpora, start: Checkpoint | None, vocabulary: Vocabulary | None) -> Need:
+    if not (start and vocabulary):
+        return FROM_SCRATCH
+    known = start.task.vocabulary
+    for texts, lang in zip(zip(*corpora.sample, strict=True), corpora.route[1:], strict=True):
+        if known.public_tokenizer:
+            is_new = (vocabulary.encode_batch(texts, lang)[0] >= len(known)).mean() > NEW_SHARE
+        else:
+            is_new = not match_language(lang, known.languages)
+        if is_new:
+            return NEW_SCRIPT
+    return KNOWN_LANGUAGES
+
+
+def _lengths(corpora: Corpora, vocabulary: Vocabulary | None) -> list[list[float]]:
     """Of the sample's articles and summaries, in pieces."""
-    vocabulary, lengths = start and start.task.vocabulary, []
+    lengths = []
     for texts, lang in zip(zip(*corpora.sample, strict=True), corpora.route[1:], strict=True):
         if vocabulary and (
             vocabulary.public_tokenizer or match_language(lang, vocabulary.languages)

@@ -5,16 +5,21 @@ import json
 import logging
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.evaluation.report import inputs
+from fairseq_mixlingual.evaluation.report.comparison import Comparison
 from fairseq_mixlingual.files.atomic import atomic_write
 from fairseq_mixlingual.files.stored import expect, is_count, read_json, reporting_damage
 from fairseq_mixlingual.files.versions import Format
+from fairseq_mixlingual.preparation.manifest import SPLITS, Manifest
+from fairseq_mixlingual.preparation.source import Source
+from fairseq_mixlingual.training.corpora import FIELDS, as_json, rows_of
 
 logger = logging.getLogger(__name__)
 
@@ -68,14 +73,22 @@ class RunFolder:
         path = self / "scores.json"
         with reporting_damage(f"{path} is damaged; delete it, and run this again"):
             expect(scores := read_json(path), SCORES_FORM)
+            if "verdict" not in scores and (scored := inputs.read_run(self.path)):
+                scores |= scored[0].to_record()  # it is from before runs were judged
+            Comparison.from_record(scores)
+            expect(scores["verdict"], {"usable": bool, "reason": str})
         return scores
+
+    @property
+    def has_trained(self) -> bool:
+        return any((self / "checkpoints").glob("*.pt")) or (self / "model.pt").exists()
 
     def resumable(self, request: dict[str, Any]) -> dict[str, Any] | None:
         """The earlier recipe, for the same request. Another may not replace a trained run."""
         if not (record := self.record()):
             return None
         changed = [name for name, value in request.items() if record["request"].get(name) != value]
-        if changed and (any((self / "checkpoints").glob("*.pt")) or (self / "model.pt").exists()):
+        if changed and self.has_trained:
             raise InputError(
                 f"{self.path} was trained with other {changed[0]}; repeat its command to go on, "
                 "or name a new folder"
@@ -84,13 +97,41 @@ class RunFolder:
 
     def begin(self, request: dict[str, Any], recipe: dict[str, Any]) -> None:
         """Clear what an attempt that never trained has left."""
-        shutil.rmtree(self / "data-bin", ignore_errors=True)
+        for name in ("data", "data-bin"):
+            shutil.rmtree(self / name, ignore_errors=True)
         for name in ("start.pt", "train.log"):
             (self / name).unlink(missing_ok=True)
         with atomic_write(self / "run.json") as file:
             json.dump(
                 {"format": FORMAT.version, "request": request, "recipe": recipe}, file, indent=1
             )
+
+    def write_splits(self, sources: Mapping[str, Source]) -> None:
+        (self / "data").mkdir(exist_ok=True)
+        for split, source in sources.items():
+            with atomic_write(self / f"data/{split}.jsonl") as file:
+                file.writelines(as_json(row) for row in rows_of(source) if all(map(str.strip, row)))
+
+    def with_written_splits(self, manifest: Manifest) -> Manifest:
+        """Its first corpus is read from data/, as far as that has it."""
+        main, *others = manifest.entries
+        paths = {split: self / f"data/{split}.jsonl" for split in SPLITS}
+        written = {split: Source(((p,),), FIELDS) for split, p in paths.items() if p.is_file()}
+        if missing := [split for split in SPLITS if split not in written | main.sources]:
+            raise InputError(f"{paths[missing[0]]} is missing; restore it, or name a new folder")
+        main = replace(main, sources=main.sources | written)
+        return replace(manifest, entries=[main, *others]).with_written_valid()
+
+    def finish(self) -> None:
+        """Delete what only going on needed. Checkpoints that the user's flags asked for stay."""
+        for name in (
+            "start.pt",
+            "checkpoints/checkpoint_last.pt",
+            "checkpoints/checkpoint_best.pt",
+        ):
+            (self / name).unlink(missing_ok=True)
+        with suppress(OSError):
+            (self / "checkpoints").rmdir()
 
     def check_room(self, parameters: int) -> None:
         existing = next(

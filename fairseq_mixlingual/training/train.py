@@ -4,6 +4,7 @@ import logging
 import math
 import shlex
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, replace
 from functools import cache, partial
 from pathlib import Path
@@ -11,18 +12,20 @@ from typing import Any
 
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
 from fairseq_mixlingual.checkpoints.saving import save_state
-from fairseq_mixlingual.checkpoints.trimming import trim
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.overwriting import check_outputs
-from fairseq_mixlingual.preparation import coverage, pipeline
+from fairseq_mixlingual.preparation import pipeline
+from fairseq_mixlingual.preparation.leakage import union
 from fairseq_mixlingual.preparation.manifest import Manifest
 from fairseq_mixlingual.training import corpora as reading
+from fairseq_mixlingual.training import trained_articles
 from fairseq_mixlingual.training.fairseq_process import run_fairseq_train
 from fairseq_mixlingual.training.machine import Machine
 from fairseq_mixlingual.training.preparing import warn_of_machine_references
-from fairseq_mixlingual.training.recipe import Recipe, make_recipe
+from fairseq_mixlingual.training.recipe import Recipe
 from fairseq_mixlingual.training.run_folder import TRANSLATED, WRITTEN, RunFolder, locked
-from fairseq_mixlingual.training.starting_model import SCRATCH, open_start
+from fairseq_mixlingual.training.setting_up import Setup, set_up
+from fairseq_mixlingual.training.starting_model import open_start
 from fairseq_mixlingual.training.testing import score_run
 from fairseq_mixlingual.training.translation.further_pairs import translations, with_translated
 from fairseq_mixlingual.training.translation.translators import Translators
@@ -33,8 +36,6 @@ logger = logging.getLogger(__name__)
 Files = Sequence[Sequence[str | Path]]
 
 USER_DIR = Path(__file__).absolute().parents[1]
-TRIMMED_FROM = 100_000  # pieces; on a CPU, a larger vocabulary costs more than all the layers
-SEARCH = {"beam": 4, "no_repeat_ngram_size": 3}
 OWN_FLAGS = ("--save-dir", "--no-save", "--disable-validation", "--checkpoint-suffix")
 
 
@@ -47,6 +48,8 @@ def train(
     target_lang: str | None = None,
     start: str | Path | None = None,
     minutes: float = 30,
+    valid: str | Path | Sequence[str | Path] = (),
+    test: str | Path | Sequence[str | Path] = (),
     parallel: Files = (),
     monolingual: Files = (),
     summaries: Files = (),
@@ -71,6 +74,8 @@ def train(
         start: A Hugging Face name, a folder, a checkpoint or "scratch". By default, a public model
             that covers the languages and fits the machine.
         minutes: The time to train for, validation included. Preparing and testing come on top.
+        valid: Your own valid pairs: a table with the same `fields`, or `[articles, summaries]`.
+        test: The same for testing. Without them, some of the pairs in `data` are held out.
         parallel: Translated text. An item is `[source_file, target_file]`, or `[table]` with the
             two language codes as its fields.
         monolingual: Plain text. An item is `[lang, file]`.
@@ -90,7 +95,8 @@ def train(
 
     Returns:
         What scores.json holds, where `systems` has what `score` gives for the model and for each
-        baseline, and `command`, the words of the fairseq-train command.
+        baseline, and `verdict` says whether the model is `usable`, with a `reason`. It also has
+        `command`, the words of the fairseq-train command.
 
     Raises:
         InputError: If a file or an argument is wrong, or the disk is too full.
@@ -121,6 +127,11 @@ def train(
     else:
         manifest = reading.from_manifest(Path(data), langs, translating=bool(translator))
     manifest = reading.with_further_text(manifest, parallel, monolingual, summaries)
+    own = {"valid": valid, "test": test}
+    listed = {
+        split: [each] if isinstance(each, str | Path) else each for split, each in own.items()
+    }
+    manifest = reading.with_own_splits(manifest, listed)
     inputs = [start, translator, back_translator, *manifest.files]
     check_outputs(inputs, folders=[folder / name for name in WRITTEN])
     route = reading.route_of(manifest)
@@ -132,7 +143,7 @@ def train(
         jobs = translations(manifest, route, translators)
         if "train" in manifest.entries[0].sources:  # its faults should not wait for the translator
             reading.read_corpora(manifest)
-        if not (folder / "start.pt").exists():
+        if not folder.has_trained:
             starting_model()
         manifest = with_translated(manifest, jobs, folder / TRANSLATED, progress)
     corpora = reading.read_corpora(reading.with_main_pairs(manifest))
@@ -141,41 +152,36 @@ def train(
         for each in corpora.manifest.entries
     ]
 
-    stored, model = folder.resumable(request), None
-    if not stored or not (request["--from"] == SCRATCH or (folder / "start.pt").exists()):
-        model = _fitted(starting_model(), corpora, machine)
-    starting_model.cache_clear()
-    recipe = Recipe.from_record(stored) if stored else make_recipe(corpora, model, minutes, machine)
-    command = ["fairseq-train", str(folder / "data-bin"), "--user-dir", str(USER_DIR)]
-    command += ["--save-dir", str(folder / "checkpoints")]
-    command += [] if recipe.vocab_size else ["--finetune-from-model", str(folder / "start.pt")]
-    command += [*recipe.flags, *map(str, fairseq_flags)]
-    if dry_run:
-        return {"command": command}
+    with ExitStack() as stack:
+        # What a run has decided holds once it has trained. Until then, all is decided anew.
+        setup = None
+        if not ((stored := folder.resumable(request)) and folder.has_trained):
+            setup = set_up(corpora, starting_model(), minutes, machine)
+        starting_model.cache_clear()
+        if not dry_run:
+            lock = stack.enter_context(locked(folder.path))
+            if (stored := folder.resumable(request)) and folder.has_trained:  # by another command
+                setup = None
+        recipe = setup.recipe if setup else Recipe.from_record(stored or {})
+        command = _command(folder, recipe, fairseq_flags)
+        if dry_run:
+            return {"command": command}
 
-    with locked(folder.path) as lock:
         if not (folder / "model.pt").exists():
             folder.check_room(recipe.parameters)
-        if not folder.resumable(request):
+        if setup:
             folder.begin(request, asdict(recipe))
-        if model:
-            save_state(model.without_training_state(), folder / "start.pt")
-            del model  # fairseq-train needs the memory
-        manifest = corpora.held_out(folder / "data")
-        warn_of_machine_references(manifest)
+            _prepare(setup, folder)
+            del setup  # fairseq-train needs the memory
+        manifest = folder.with_written_splits(corpora.manifest)
         if not (folder / "model.pt").exists():
-            _prepare(manifest, folder, recipe)
             logger.info(f"running, with its log in {folder / 'train.log'}:\n{shlex.join(command)}")
             run_fairseq_train(command, folder / "train.log", minutes * 60, lock, progress)
-            _keep_best(folder, recipe, corpora.route)
+            _keep_best(folder, recipe, manifest)
         if not (folder / "scores.json").exists():
-            score_run(
-                folder,
-                manifest,
-                corpora.route,
-                machine.device,
-                progress,
-            )
+            machine_made = _has_machine_made_test(corpora.manifest)
+            score_run(folder, manifest, recipe, machine_made, machine.device, progress)
+            folder.finish()
     return {**folder.scores(), "command": command}
 
 
@@ -193,36 +199,43 @@ def _check_arguments(
         raise InputError(f"a run needs its checkpoints where it puts them; leave out {taken[0]}")
 
 
-def _fitted(
-    model: Checkpoint | None, corpora: reading.Corpora, machine: Machine
-) -> Checkpoint | None:
-    """Checked to spell the text, and on a CPU trimmed to it."""
-    if not (model and model.task.vocabulary.public_tokenizer):
-        return model
-    coverage.check_first_rows(corpora.manifest, model.task.vocabulary)
-    if machine.gpu_bytes or len(model.task.vocabulary) < TRIMMED_FROM:
-        return model
-    model = trim(model, corpora.manifest)
-    logger.info(f"trimmed to the data's pieces, it has {model.parameters:,} and trains on a CPU")
-    return model
+def _command(folder: RunFolder, recipe: Recipe, flags: Sequence[str]) -> list[str]:
+    command = ["fairseq-train", str(folder / "data-bin"), "--user-dir", str(USER_DIR)]
+    command += ["--save-dir", str(folder / "checkpoints")]
+    command += [] if recipe.vocab_size else ["--finetune-from-model", str(folder / "start.pt")]
+    return [*command, *recipe.flags, *map(str, flags)]
 
 
-def _prepare(manifest: Manifest, folder: RunFolder, recipe: Recipe) -> None:
-    start = None if recipe.vocab_size else Checkpoint(folder / "start.pt").task.vocabulary
-    is_new = not (start or (folder / "data-bin/vocabulary.json").exists())
-    size = (manifest.vocab_size or recipe.vocab_size) if is_new else None
+def _prepare(setup: Setup, folder: RunFolder) -> None:
+    """Write the starting model, the text of the splits, and the data-bin."""
+    if setup.start:
+        listed = {trained_articles.KEY: trained_articles.to_store(setup.trained_articles)}
+        save_state(setup.start.without_training_state() | listed, folder / "start.pt")
+    warn_of_machine_references(setup.manifest)
+    folder.write_splits(setup.manifest.entries[0].sources)
+    manifest = folder.with_written_splits(setup.manifest)
+    size = None if setup.start else manifest.vocab_size or setup.recipe.vocab_size
     manifest = replace(
         manifest, vocab_size=size, exact_size=False, vocabulary=str(folder / "start.pt")
     )
     # In one process: workers would start a calling script again, unless it guards against that.
-    pipeline.prepare(manifest, folder / "data-bin", processes=1, start=start)
+    pipeline.prepare(manifest, folder / "data-bin", processes=1, start=setup.vocabulary)
 
 
-def _keep_best(folder: RunFolder, recipe: Recipe, route: Route) -> None:
+def _has_machine_made_test(manifest: Manifest) -> bool:
+    main = manifest.entries[0]
+    return main.machine_made and manifest.written(main, "test") is None
+
+
+def _keep_best(folder: RunFolder, recipe: Recipe, manifest: Manifest) -> None:
     """Without its optimizer, and set to summarize with no flags."""
-    best = Checkpoint(folder / "checkpoints/checkpoint_best.pt")
+    best, route = Checkpoint(folder / "checkpoints/checkpoint_best.pt"), reading.route_of(manifest)
     resolve = best.task.vocabulary.resolve_language
     main = Route(route.objective, resolve(route.source), resolve(route.target))
-    search = {**best.task.search, **SEARCH, "max_len": recipe.max_len}
-    task = replace(best.task, routes=[main], search=search)
-    save_state({**best.without_training_state(), "task_state": task.to_dict()}, folder / "model.pt")
+    best.task = replace(best.task, routes=[main], search={**best.task.search, **recipe.search})
+
+    start = Checkpoint(folder / "start.pt") if (folder / "start.pt").exists() else None
+    summaries = (each.sources.get("train") for each in manifest.entries if each.kind == "summaries")
+    own = trained_articles.articles_of(filter(None, summaries))
+    keys = trained_articles.to_store(union([own, trained_articles.trained_articles(start)]))
+    save_state({**best.without_training_state(), trained_articles.KEY: keys}, folder / "model.pt")

@@ -19,6 +19,7 @@ from fairseq_mixlingual.files.stored import read_json, reporting_damage
 from fairseq_mixlingual.files.versions import Format
 from fairseq_mixlingual.text.languages import base_language, match_language
 from fairseq_mixlingual.vocabulary import symbols
+from fairseq_mixlingual.vocabulary.added_pieces import AddedPieces, NewPiece, extended
 from fairseq_mixlingual.vocabulary.bert_vocabulary import BertVocabulary
 from fairseq_mixlingual.vocabulary.conventions import Conventions
 from fairseq_mixlingual.vocabulary.public_tokenizers import (
@@ -33,10 +34,17 @@ from fairseq_mixlingual.vocabulary.wordpieces import WordPieces
 Tokens = NDArray[np.int64]
 
 GAP = "\ufffd"  # Unicode's sign for a character that was lost
-FORMAT = Format("vocabulary", [lambda record: {**record, "conventions": None}])
+FORMAT = Format("vocabulary", [lambda record: {**record, "conventions": None}, dict])
 SEGMENTERS: dict[str, type[Segmenter]] = {
     each.type: each
-    for each in (SentencePieces, WordPieces, TokenizerJson, MappedSentencePieces, AddedSymbols)
+    for each in (
+        SentencePieces,
+        WordPieces,
+        TokenizerJson,
+        MappedSentencePieces,
+        AddedSymbols,
+        AddedPieces,
+    )
 }
 
 
@@ -140,10 +148,18 @@ class Vocabulary:
         """For each id, whether it spells nothing but the start of a word."""
         return np.array([spelling == b" " for spelling in self.spellings])
 
-    @property
+    @cached_property
+    def added_pieces(self) -> dict[str, NewPiece]:
+        """Those that a public tokenizer has gained."""
+        added = (each.new for each in self.segmenters if isinstance(each, AddedPieces))
+        return {piece: new for pieces in added for piece, new in pieces.items()}
+
+    @cached_property
     def public_tokenizer(self) -> PublicTokenizer | None:
-        first = self.segmenters[0]
-        return first if isinstance(first, PublicTokenizer) else None
+        """With its added pieces."""
+        if not isinstance(first := self.segmenters[0], PublicTokenizer):
+            return None
+        return extended(first, self.symbols, self.added_pieces) if self.added_pieces else first
 
     @property
     def wordpieces(self) -> WordPieces | None:
@@ -168,12 +184,12 @@ class Vocabulary:
     def encode_batch(self, texts: Sequence[str], lang: str) -> tuple[Tokens, list[int]]:
         """The ids of several texts, end to end, and how many ids each text has."""
         number = self._segmenter_number(lang)
-        segmenter = self.segmenters[number]
+        segmenter = self.segmenter_of(lang)
         if segmenter.by_word:
             texts = list(map(normalize, texts))
         own = segmenter.encode_as(["" if text.isspace() else text for text in texts], lang)
         ids = np.fromiter(chain.from_iterable(own), np.int64)
-        return self._shared_ids[number][ids], list(map(len, own))
+        return ids if self.public_tokenizer else self._shared_ids[number][ids], list(map(len, own))
 
     def decode(self, ids: Iterable[int]) -> str:
         """One line of clean text. Control symbols, <unk> and stray bytes are left out."""
@@ -245,7 +261,7 @@ class Vocabulary:
         return cls.from_dict(stored, path)
 
     def segmenter_of(self, lang: str) -> Segmenter:
-        return self.segmenters[self._segmenter_number(lang)]
+        return self.public_tokenizer or self.segmenters[self._segmenter_number(lang)]
 
     def _segmenter_number(self, lang: str) -> int:
         if self.public_tokenizer:

@@ -68,9 +68,7 @@ def test_old_text_keeps_its_ids_and_old_ids_their_rows(public, extended, corpus)
     old, new = whole.task.vocabulary, extended.task.vocabulary
     for text in (corpus / "synthetic.en-zh.train.source").read_text().splitlines()[:50]:
         assert new.encode(text, "en").tolist() == old.encode(text, "en").tolist()
-    kept = old.public_tokenizer.stored["tokens"]
-    rows = len(kept) - kept.count("")
-    assert torch.equal(extended.weights[EMBEDDING][:rows], whole.weights[EMBEDDING][:rows])
+    assert torch.equal(extended.weights[EMBEDDING][: len(old)], whole.weights[EMBEDDING])
 
 
 @pytest.mark.slow
@@ -102,20 +100,17 @@ def test_a_model_that_spells_everything_stays_as_it_is(extended):
     assert extend(extended, Manifest.load(extended.path.with_name("corpora.yaml"))) is extended
 
 
-@pytest.mark.parametrize(
-    ("family", "kind", "message"),
-    [("t5", "summaries", "list more `parallel`"), ("marian", "parallel", "takes no new pieces")],
-)
-def test_what_cannot_be_extended_is_refused(public, words, tmp_path, family, kind, message):
-    path = manifest(tmp_path, kind, train=pairs(words, 50))
-    with pytest.raises(InputError, match=message):
+def test_summaries_alone_bring_their_script(public, words, tmp_path):
+    path, text = manifest(tmp_path, "summaries", train=pairs(words, 50)), pairs(words, 1)[0][1]
+    vocabulary = extend(open_checkpoint(public("t5")), Manifest.load(path)).task.vocabulary
+    assert vocabulary.decode(vocabulary.encode(text, "ka")) == text
+
+
+@pytest.mark.parametrize(("family", "split"), [("marian", "train"), ("t5", "valid")])
+def test_a_script_that_cannot_be_learnt_is_refused(public, words, tmp_path, family, split):
+    path = manifest(tmp_path, **{split: pairs(words, 50)})
+    with pytest.raises(InputError, match=r"Georgian tokens are unknown.*with training text"):
         extend(open_checkpoint(public(family)), Manifest.load(path))
-
-
-def test_parallel_text_that_only_validates_teaches_nothing(public, words, tmp_path):
-    path = manifest(tmp_path, valid=pairs(words, 50))
-    with pytest.raises(InputError, match="list more `parallel` training"):
-        extend(open_checkpoint(public("t5")), Manifest.load(path))
 
 
 sentences = st.lists(st.integers(0, 5), max_size=6).map(lambda ids: np.array(ids, int))

@@ -19,6 +19,8 @@ from fairseq_mixlingual.models.padding import pad_sources
 from fairseq_mixlingual.preparation.manifest import Manifest
 from fairseq_mixlingual.vocabulary.framing import Route, framing_of
 
+TESTED = "computers"  # a word with a piece of its own, which only the test set has
+
 
 @pytest.fixture(scope="module")
 def english(corpus, tmp_path_factory):
@@ -26,7 +28,8 @@ def english(corpus, tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("english"))
     sides = (corpus / f"synthetic.en-en.train.{side}" for side in ("source", "target"))
     rows = list(zip(*(path.read_text().splitlines()[:3] for path in sides), strict=True))
-    project.list(project.pairs("news", "summaries", ("en", "en"), train=rows), languages=["en"])
+    splits = {"train": rows, "valid": [("A storm", "Storms")], "test": [(TESTED, "Flights")]}
+    project.list(project.pairs("news", "summaries", ("en", "en"), **splits), languages=["en"])
     return project, [text for row in rows for text in row]
 
 
@@ -41,6 +44,7 @@ def test_a_trimmed_model_splits_and_scores_its_corpus_as_before(public, english,
     old, new = whole.task.vocabulary, trimmed.task.vocabulary
     assert len(new) < len(old) - 100 and trimmed.parameters < whole.parameters
     assert [pieces(new, text) for text in texts] == [pieces(old, text) for text in texts]
+    assert len(pieces(new, TESTED)) > len(pieces(old, TESTED))
     unseen = "Zola vexed Kyiv"  # a new word is spelt out, as well as it ever could be
     assert new.decode(new.encode(unseen, "en")) == old.decode(old.encode(unseen, "en"))
 

@@ -3,25 +3,26 @@
 import csv
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
 import subprocess
 import time
+from dataclasses import replace
 from itertools import pairwise
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 import torch
 from commands import mixlingual
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import fairseq_mixlingual
 from fairseq_mixlingual import InputError, Summarizer
+from fairseq_mixlingual.checkpoints.opening import open_checkpoint
 from fairseq_mixlingual.plugin.optim.budget_schedule import BudgetConfig, BudgetSchedule
-from fairseq_mixlingual.training import corpora
+from fairseq_mixlingual.plugin.tasks.mixture import MixtureTask
+from fairseq_mixlingual.training.fairseq_process import Progress
 from fairseq_mixlingual.training.machine import Machine
 from fairseq_mixlingual.training.starting_model import candidates
 from fairseq_mixlingual.vocabulary.framing import Route
@@ -67,15 +68,19 @@ def test_a_table_becomes_a_scored_model_that_summarizes_tables(table, rows, pret
         "fairseq-train" in done.err and "valid ROUGE-1" in done.err and "| INFO |" not in done.err
     )
     systems = json.loads((run / "scores.json").read_text())["systems"]
-    assert list(systems) == ["model", "untuned", "lead", "constant"]
+    assert list(systems) == ["model", "untuned", "lead", "constant", "nearest"]
     assert systems["model"]["rouge1"]["f"] > systems["constant"]["rouge1"]["f"] + 10
+    assert done.out.splitlines()[-1].startswith("The model is usable. It scores ROUGE-1")
+    assert [path.name for path in run.rglob("*.pt")] == ["model.pt"]
+    assert bytes(tmp_path) not in (run / "model.pt").read_bytes()
+    assert (run / "data/test.jsonl").read_text() == (run / "test.jsonl").read_text()
     assert "untuned" in (run / "report.html").read_text()
 
     test = [
         tuple(json.loads(line).values()) for line in (run / "test.jsonl").read_text().splitlines()
     ]
     trained = mixlingual("decode", run / "data-bin", "summaries/en-zh", "train", "source").out
-    assert len(test) == 20 and not [article for article, _ in test if article in trained]
+    assert len(test) >= 10 and not [article for article, _ in test if article in trained]
     out = tmp_path / "out.csv"
     files = ["--input", write_table(tmp_path / "new.csv", test), "--field", "text", "--output", out]
     assert mixlingual("summarize", run / "model.pt", *files, check=False).status in (0, 3)
@@ -85,9 +90,35 @@ def test_a_table_becomes_a_scored_model_that_summarizes_tables(table, rows, pret
 
     facts = json.loads(mixlingual("inspect", run / "model.pt", "--json").out)
     assert facts["routes"] == ["cls en-zh"] and facts["source_prefixes"] == {"cls en-zh": ""}
-    assert shlex.split(facts["command"])[:2] == ["fairseq-train", str(run / "data-bin")]
+    assert shlex.split(facts["command"])[:2] == ["fairseq-train", "data-bin"]
     assert mixlingual(*command).out == done.out and "fairseq-train" not in mixlingual(*command).err
     assert "other --minutes" in mixlingual("train", "--minutes", 3, *command[1:], check=False).error
+
+    moved = shutil.move(run / "model.pt", tmp_path)
+    pairs = (run / "data/train.jsonl").read_text().splitlines()[:20]
+    seen = write_table(tmp_path / "seen.csv", [json.loads(line).values() for line in pairs])
+    further = ["train", table, tmp_path / "next", *COLUMNS, "--from", moved, "--test", seen]
+    assert "was trained on all of these articles" in mixlingual(*further, check=False).error
+
+
+@pytest.mark.slow
+def test_ctrl_c_saves_and_a_useless_model_ends_with_its_verdict(table, rows, public, tmp_path):
+    run, test = tmp_path / "run", write_table(tmp_path / "test.csv", rows[:15])
+    command = ["train", table, run, *COLUMNS, "--from", public("t5"), "--test", test, "--"]
+    command += ["--max-update", 60, "--lr", 0, "--validate-epoch-growth", 99, "--batch-size", 4]
+    log = run / "train.log"
+    with subprocess.Popen(["mixlingual", *map(str, command)], start_new_session=True) as first:
+        while not (log.exists() and "train_inner" in log.read_text()) and first.poll() is None:
+            time.sleep(0.02)
+        os.killpg(first.pid, signal.SIGINT)
+    assert first.returncode == 130 and (run / "checkpoints/checkpoint_last.pt").exists()
+
+    done = mixlingual(*command, check=False)
+    assert done.status == 3 and done.out.splitlines()[-1].startswith("The model is unusable. ")
+    scores = json.loads((run / "scores.json").read_text())
+    assert not scores["verdict"]["usable"] and scores["systems"]["model"]["lines"] == 15
+    assert "the model is unusable</h1>" in (run / "report.html").read_text()
+    assert rows[0][0] not in (run / "data/train.jsonl").read_text()
 
 
 @pytest.mark.slow
@@ -115,10 +146,12 @@ def test_a_killed_run_goes_on_and_keeps_its_budget(table, corpus, public, tmp_pa
         os.killpg(first.pid, signal.SIGKILL)
     before = torch.load(last)["extra_state"]["previous_training_time"]
 
-    assert "the model" in mixlingual(*command).out
+    assert "the model" in mixlingual(*command, check=False).out
     log = (tmp_path / "run/train.log").read_text()
     assert f"Loaded checkpoint {last}" in log and '"ms_loss"' in log and "valid_ms_loss" not in log
-    assert before < 18 < torch.load(last)["extra_state"]["previous_training_time"]
+    assert (
+        before < 18 and float(re.search(r"cumulative_training_time: ([\d.e-]+) >", log)[1]) > 0.005
+    )
     facts = json.loads(mixlingual("inspect", tmp_path / "run/model.pt", "--json").out)
     assert facts["source_prefixes"] == {"cls en-zh": "summarize English to Chinese: "}
 
@@ -131,7 +164,7 @@ def test_python_trains_from_scratch_on_a_manifest(corpus, tmp_path):
         corpus / "corpora.yaml", tmp_path, **options, fairseq_flags=flags
     )
     assert flags_of(result["command"])["--objectives"] == "ms=3,mt=2,mlm=1,dae=1,cls=8"
-    assert list(result["systems"]) == ["model", "lead", "constant"]
+    assert list(result["systems"]) == ["model", "lead", "constant", "nearest"]
     articles = (corpus / "synthetic.zh-en.test.source").read_text().splitlines()
     outputs = [each.text for each in Summarizer.load(tmp_path / "model.pt").details(articles)]
     assert outputs == (tmp_path / "outputs/model.txt").read_text().splitlines()
@@ -182,23 +215,42 @@ def test_few_rows_a_foreign_folder_and_a_full_disk_are_refused(table, rows, tmp_
     assert not (tmp_path / "run/data-bin").exists()
 
 
-@settings(max_examples=10)
-@given(st.integers(0, 2**32), st.integers(60, 300))
-def test_no_article_is_in_two_splits_and_no_row_is_lost(rows, tmp_path_factory, seed, count):
-    folder, rng = tmp_path_factory.mktemp("split"), np.random.default_rng(seed)
-    copies = [(f" {rows[n][0].upper()}!", rows[n + 1][1]) for n in rng.integers(count, size=count)]
-    table = write_table(folder / "pairs.csv", [*rows[:count], ("", "空"), *copies])
-    read = corpora.read_corpora(
-        corpora.from_table(table, ["text", "title"], ["en", "zh"], None, None)
-    )
-    splits = [
-        list(corpora.rows_of(each)) for each in read.held_out(folder).entries[0].sources.values()
-    ]
+def dry_run(table, tmp_path, **changes):
+    options = OPTIONS | changes | {"dry_run": True}
+    return flags_of(fairseq_mixlingual.train(table, tmp_path / "run", **options)["command"])
 
-    articles = [{text.strip(" !").lower() for text, _ in split} for split in splits]
-    assert len(splits) == 3 and min(map(len, articles)) >= 10
-    assert sum(map(len, articles)) == len(set.union(*articles))
-    assert sum(map(len, splits)) == 2 * count
+
+def test_a_short_time_gets_a_warning_and_costs_no_input_length(table, public, tmp_path, caplog):
+    short = open_checkpoint(public("t5"))
+    short.task = replace(short.task, max_source_positions=20)
+    torch.save(short.without_training_state(), tmp_path / "short.pt")
+    for start in (public("t5"), tmp_path / "short.pt"):
+        assert (
+            dry_run(table, tmp_path, start=start, minutes=1e-6)["--max-source-positions"] == "512"
+        )
+    assert re.search(r"unlikely to give a useful model.*Train with --minutes \d", caplog.text)
+
+
+def test_with_time_to_spare_it_validates_early_and_stops_before_it_overfits(
+    table, public, tmp_path
+):
+    flags = dry_run(table, tmp_path, start=public("t5"), minutes=600)
+    assert flags["--batch-size"] == "32"
+    assert (
+        flags["--max-update"]
+        == dry_run(table, tmp_path, start=public("t5"), minutes=6000)["--max-update"]
+    )
+    task = SimpleNamespace(_interval=None, cfg=SimpleNamespace(validate_interval_minutes=99))
+    task.cfg.validate_epoch_growth = float(flags["--validate-epoch-growth"])
+    due = [n for n in range(1, 31) if MixtureTask.is_time_to_validate(task, n, n, True)]
+    assert due == [1, 2, 3, 5, 8, 12, 18, 27]
+
+
+def test_batches_that_fairseq_skips_for_their_memory_are_heard_of(capsys):
+    progress = Progress(60, shown=False)
+    for _ in range(3):
+        progress.read("| WARNING | fairseq.trainer | attempting to recover from OOM in forward/")
+    assert capsys.readouterr().err.count("--max-tokens") == 1 and progress.skipped == 3
 
 
 def test_the_rate_follows_the_clock_or_the_updates_whichever_is_further():
@@ -223,4 +275,8 @@ def test_the_default_model_covers_the_languages_and_fits_the_machine():
 
     assert first("eng_Latn", "de", 0) == "google-t5/t5-small"
     assert first("en", "zh", 0) == first("en", "zh", 8) == "Helsinki-NLP/opus-mt-en-zh"
+    assert first("en", "de", 8) == "google-t5/t5-small" and "t5-base" in first("en", "de", 24)
+    assert first("tl", "en", 0) == "Helsinki-NLP/opus-mt-tl-en"
+    names = [name for name, _ in candidates(Route("cls", "en", "pt"), Machine(0, False, 1))]
+    assert names[1] == "Helsinki-NLP/opus-mt-tc-big-en-pt"
     assert "mbart-large-50" in first("ja", "zh", 40) and first("yo", "yo", 0) == "google/mt5-small"

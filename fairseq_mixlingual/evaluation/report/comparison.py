@@ -1,141 +1,133 @@
-"""One page that compares systems on a test set, and shows how they were trained."""
+"""Systems on one test set, as numbers. Every table and page prints this, and a run stores it."""
 
-import logging
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.evaluation.report.diagnostics import diagnose
-from fairseq_mixlingual.evaluation.report.page import NO_PLOTS, can_plot, printable, render
-from fairseq_mixlingual.evaluation.report.tables import (
-    SIGNIFICANCE_LEVEL,
-    Row,
-    rouge_row,
-    rouge_table,
-    table_note,
-)
-from fairseq_mixlingual.evaluation.report.training import read_logs, training_of, training_plot
-from fairseq_mixlingual.evaluation.scoring.results import Lines
+from fairseq_mixlingual.evaluation.report.diagnostics import Diagnostics, diagnose
+from fairseq_mixlingual.evaluation.report.verdict import Verdict
+from fairseq_mixlingual.evaluation.scoring.further import FurtherMetrics, Scores
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
-from fairseq_mixlingual.files.atomic import atomic_write
+from fairseq_mixlingual.evaluation.scoring.score import score_texts
+from fairseq_mixlingual.evaluation.scoring.statistics import paired_test
+from fairseq_mixlingual.evaluation.scoring.texts import as_texts
 from fairseq_mixlingual.text.identification import wrong_language
-from fairseq_mixlingual.text.languages import english_name
 
-logger = logging.getLogger(__name__)
-
-CASES = 10  # of the worst, and as many of the best
-
-
-class System(NamedTuple):
-    name: str
-    outputs: Sequence[str]
-    lines: Lines
-    row: Row
-    wrong_language: set[int] | None
+MACHINE_MADE = (
+    "The test pairs are machine-made, so these scores cannot be compared with published ones."
+)
 
 
-def write_report(
-    path: str | Path,
-    *,
-    articles: Sequence[str] | None,
-    references: Sequence[str],
-    source_lang: str | None,
-    target_lang: str,
-    outputs: Mapping[str, Sequence[str]],
-    logs: Sequence[str | Path] = (),
-    caveat: str | None = None,
-) -> None:
-    """Write a page that needs no other file.
+@dataclass(frozen=True)
+class TestSet:
+    """The first of `outputs` is the main system, and the others are compared with it."""
 
-    `outputs` has each system's texts by its name, and the others are compared with the first.
-    `logs` are files of `fairseq-train --log-format json`. A `caveat` follows the lead.
-    """
-    if not references or not outputs:
-        raise InputError("a report needs at least one reference, and one system's outputs")
-    paired = {f"outputs of {name!r}": texts for name, texts in outputs.items()}
-    for what, texts in (paired if articles is None else {"articles": articles, **paired}).items():
-        if len(texts) != len(references):
-            raise InputError(
-                f"there are {len(texts):,} {what} but {len(references):,} references; "
-                "they must pair one by one"
-            )
-    comparison = _comparison(articles, references, source_lang, target_lang, outputs)
-    _write(path, {**comparison, "caveat": caveat}, logs)
+    __test__ = False  # it is no test of pytest's
 
+    articles: Sequence[str] | None
+    references: Sequence[str]
+    source_lang: str | None
+    target_lang: str
+    outputs: Mapping[str, Sequence[str]]
+    further_references: Sequence[Sequence[str]] = ()  # each is as long as `references`
+    machine_made: bool = False
 
-def write_training_report(path: str | Path, logs: Sequence[str | Path]) -> None:
-    """The same page, for a run that has no outputs."""
-    _write(path, {"heading": "Training report", "systems": []}, logs)
+    def __post_init__(self) -> None:
+        if not self.references or not self.outputs:
+            raise InputError("a report needs at least one reference, and one system's outputs")
+        paired = {f"outputs of {name!r}": texts for name, texts in self.outputs.items()}
+        if self.articles is not None:
+            paired = {"articles": self.articles, **paired}
+        for what, texts in paired.items():
+            if len(texts) != len(self.references):
+                raise InputError(
+                    f"there are {len(texts):,} {what} but {len(self.references):,} references; "
+                    "they must pair one by one"
+                )
 
 
-def _write(path: str | Path, comparison: dict[str, Any], log_paths: Sequence[str | Path]) -> None:
-    logs = read_logs(list(map(Path, log_paths)))
-    if logs and not can_plot():
-        logger.warning(NO_PLOTS)
-    page = render(
-        "comparison.html",
-        **comparison,
-        trainings=[training_of(name, log) for name, log in logs.items()],
-        plot=training_plot(logs) if logs and can_plot() else None,
-        no_plots=NO_PLOTS,
-    )
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    with atomic_write(path) as file:
-        file.write(page)
+@dataclass(frozen=True)
+class Comparison:
+    """Each mapping is by the name of a system."""
 
+    source_lang: str | None
+    target_lang: str
+    machine_made_test: bool
+    systems: dict[str, dict[str, Any]]  # what `score` gives
+    differences: dict[str, dict[str, Any]]  # for each metric, its paired test against the main one
+    diagnostics: dict[str, Diagnostics]
+    references: Diagnostics
+    verdict: Verdict | None = None
+    line_scores: dict[str, Scores] = field(default_factory=dict)  # these are not stored
 
-def _comparison(
-    articles: Sequence[str] | None,
-    references: Sequence[str],
-    source_lang: str | None,
-    target_lang: str,
-    outputs: Mapping[str, Sequence[str]],
-) -> dict[str, Any]:
-    rouge = Rouge(target_lang)
-    systems: list[System] = []
-    for name, texts in outputs.items():
-        lines = rouge.score_lines(texts, [[reference] for reference in references])
-        row = rouge_row(lines, systems[0].lines if systems else None)
-        systems.append(
-            System(printable(name), texts, lines, row, wrong_language(texts, target_lang))
+    @property
+    def main(self) -> str:
+        return next(iter(self.systems))
+
+    @property
+    def caveat(self) -> str | None:
+        return MACHINE_MADE if self.machine_made_test else None
+
+    def to_record(self) -> dict[str, Any]:
+        return {
+            "source_lang": self.source_lang,
+            "target_lang": self.target_lang,
+            "machine_made_test": self.machine_made_test,
+            "verdict": self.verdict and self.verdict._asdict(),
+            "systems": self.systems,
+            "differences": self.differences,
+            "diagnostics": {name: each._asdict() for name, each in self.diagnostics.items()},
+            "references": self.references._asdict(),
+        }
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> "Comparison":
+        def named(kind: Any, values: Mapping[str, Any] | None) -> Any:
+            return values and kind(*(values[name] for name in kind._fields))
+
+        return cls(
+            record["source_lang"],
+            record["target_lang"],
+            record["machine_made_test"],
+            record["systems"],
+            record["differences"],
+            {name: named(Diagnostics, each) for name, each in record["diagnostics"].items()},
+            named(Diagnostics, record["references"]),
+            named(Verdict, record["verdict"]),
         )
-    main = systems[0]
 
-    diagnostics = [(s.name, diagnose(s.outputs, articles, s.wrong_language)) for s in systems]
-    ranked = sorted(range(len(references)), key=lambda index: main.lines[index]["rouge1"].f)
-    worst_count = min(CASES, (len(ranked) + 1) // 2)
+
+def compare(test: TestSet, xlsum: bool = False) -> Comparison:
+    rouge, further = Rouge(test.target_lang), FurtherMetrics(xlsum=xlsum)
+    references = [
+        as_texts("references", each) for each in (test.references, *test.further_references)
+    ]
+    systems, line_scores = {}, {}
+    for name, texts in test.outputs.items():
+        scored = score_texts(as_texts(name, texts), references, rouge, further=further, warn=False)
+        systems[name], line_scores[name] = scored
+    main, *others = test.outputs
+
+    def diagnostics_of(texts: Sequence[str]) -> Diagnostics:
+        return diagnose(texts, test.articles, wrong_language(texts, test.target_lang))
+
+    return Comparison(
+        test.source_lang,
+        test.target_lang,
+        test.machine_made,
+        systems,
+        {name: _differences(line_scores[name], line_scores[main]) for name in others},
+        {name: diagnostics_of(texts) for name, texts in test.outputs.items()},
+        diagnostics_of(test.references),
+        line_scores=line_scores,
+    )
+
+
+def _differences(own: Scores, main: Scores) -> dict[str, Any]:
     return {
-        "heading": _heading(source_lang, target_lang),
-        "articles": articles,
-        "references": references,
-        "source_lang": source_lang,
-        "target_lang": target_lang,
-        "systems": systems,
-        "table": rouge_table("", ["System"], [[([s.name], s.row) for s in systems]], main.name),
-        "note": table_note("a column's best", main.name),
-        "signature": f"refs:1|{rouge.signature}",
-        "verdicts": _verdicts(systems[1:]),
-        "diagnostics": diagnostics,
-        "reference_diagnostics": diagnose(
-            references, articles, wrong_language(references, target_lang)
-        ),
-        "cases": {"Worst": ranked[:worst_count], "Best": ranked[worst_count:][::-1][:CASES]},
+        metric: paired_test(
+            [line["f"] for line in lines], [line["f"] for line in main[metric]]
+        ).as_json()
+        for metric, lines in own.items()
     }
-
-
-def _heading(source_lang: str | None, target_lang: str) -> str:
-    source, target = english_name(source_lang or target_lang), english_name(target_lang)
-    return f"Summaries in {target}" if source == target else f"Summaries from {source} to {target}"
-
-
-def _verdicts(others: list[System]) -> dict[str, list[str]]:
-    """The other systems' names, by how the main one's ROUGE-1 stands against theirs."""
-    verdicts: dict[str, list[str]] = {}
-    for system in others:
-        test = system.row["comparison"]["rouge1"]
-        verdict = "below" if test["difference"] > 0 else "above"
-        if test["p_value"] >= SIGNIFICANCE_LEVEL:
-            verdict = "not significantly different from"
-        verdicts.setdefault(verdict, []).append(system.name)
-    return verdicts

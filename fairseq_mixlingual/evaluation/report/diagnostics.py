@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fairseq_mixlingual.text.words import split_words
+from fairseq_mixlingual.text.words import has_words, split_words
 
 
 class Diagnostics(NamedTuple):
@@ -39,7 +39,7 @@ def diagnose(
         repetition=100 * repeated / trigrams if trigrams else None,
         copying=100 * copied / trigrams if trigrams and articles else None,
         wrong_language=None if wrong_language is None else 100 * len(wrong_language) / len(texts),
-        empty=100 * sum(not text.strip() for text in texts) / len(texts),
+        empty=100 * sum(not has_words(text) for text in texts) / len(texts),
         distinct=100 * len({text.strip() for text in texts}) / len(texts),
     )
 

@@ -1,11 +1,13 @@
 """The texts and logs of a comparison, from a run's folder or from loose files, checked."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TypedDict
 
 from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.evaluation.report.comparison import Comparison, TestSet, compare
 from fairseq_mixlingual.evaluation.report.logs import read_log
+from fairseq_mixlingual.evaluation.report.verdict import Verdict, judge
 from fairseq_mixlingual.evaluation.scoring import checks, files
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 from fairseq_mixlingual.evaluation.scoring.texts import read_texts
@@ -15,32 +17,24 @@ from fairseq_mixlingual.files.stored import read_json
 MAIN_SYSTEM = "model"  # of a run
 
 
-class TestSet(TypedDict):
-    """The arguments of `write_report`, but for the logs."""
-
-    articles: list[str] | None
-    references: list[str]
-    source_lang: str | None
-    target_lang: str
-    outputs: dict[str, list[str]]
-
-
 def read_test_set(
     article_file: RecordFile | None,
     reference_file: RecordFile,
     output_files: Mapping[str, RecordFile],
     source_lang: str | None,
     target_lang: str,
+    ref_lists: str | None = None,
 ) -> TestSet:
     """With the checks and warnings of `mixlingual score`."""
     for lang in filter(None, (source_lang, target_lang)):
         checks.check_language_code(lang)
     rouge = Rouge(target_lang)
+    checks.check_different_columns([reference_file], output_files.values())
     first, *rest = read_texts(
         [reference_file, *output_files.values(), *filter(None, [article_file])]
     )
-    (references,) = files.align_references([first])
-    files.pair_references([references], target_lang)
+    references, *further = files.align_references(files.as_references(first, ref_lists))
+    files.pair_references([references, *further], target_lang)
     checks.warn_of_wordless(references, rouge)
     paired = [files.align_hypotheses(each, first.name, len(references.items)) for each in rest]
     articles = paired.pop().items if article_file else None
@@ -52,30 +46,42 @@ def read_test_set(
         source_lang=source_lang,
         target_lang=target_lang,
         outputs={name: texts.items for name, texts in zip(output_files, paired, strict=True)},
+        further_references=[each.items for each in further],
     )
 
 
-def read_run(folder: Path) -> TestSet | None:
+def read_run(folder: Path) -> tuple[Comparison, TestSet] | None:
     """What `mixlingual train` wrote, or None if it has not come to its scores."""
     test, scores = folder / "test.jsonl", folder / "scores.json"
-    paths = sorted(folder.glob("outputs/[!.]*.txt"), key=lambda p: (p.stem != MAIN_SYSTEM, p.stem))
+    paths = list(folder.glob("outputs/[!.]*.txt"))
     if not paths or not scores.is_file():
         return None
     try:
         record = read_json(scores)
         source_lang, target_lang = record["source_lang"], record["target_lang"]
-    except (ValueError, KeyError, TypeError):
+        order = [MAIN_SYSTEM, *record.get("systems", ())]
+        stored = record.get("verdict")
+        verdict = stored and Verdict(stored["usable"], stored["reason"])
+    except (AttributeError, ValueError, KeyError, TypeError):
         raise InputError(
             f"{scores} does not give source_lang and target_lang; run `mixlingual train` again, "
             "or name the files with --ref, --hyp and --lang"
         ) from None
-    return read_test_set(
+    paths.sort(key=lambda path: ([*order, path.stem].index(path.stem), path.stem))
+    texts = read_test_set(
         RecordFile(test, fields=["source"]),
         RecordFile(test, fields=["target"]),
         {path.stem: RecordFile(path, "text") for path in paths},
         source_lang,
         target_lang,
     )
+    texts = replace(texts, machine_made=bool(record.get("machine_made_test")))
+    found = compare(texts)
+    if not verdict and found.main == MAIN_SYSTEM:
+        verdict = judge(
+            found.systems, found.diagnostics[MAIN_SYSTEM], found.references, target_lang
+        )
+    return replace(found, verdict=verdict), texts
 
 
 def logs_in(folder: Path) -> list[Path]:

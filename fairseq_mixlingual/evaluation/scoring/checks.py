@@ -2,18 +2,24 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 from fairseq_mixlingual.evaluation.scoring.texts import Texts
+from fairseq_mixlingual.files.fields import fold_name
+from fairseq_mixlingual.files.records import RecordFile
 from fairseq_mixlingual.files.streams import display_name
-from fairseq_mixlingual.text.languages import base_language
+from fairseq_mixlingual.text.identification import other_language
+from fairseq_mixlingual.text.languages import base_language, english_name
 from fairseq_mixlingual.text.scripts import fits_language
 
 logger = logging.getLogger(__name__)
 
+LANGUAGE_SAMPLE, FEWEST_WORDS = 40, 12
+ENGLISH_SHARE, _ENGLISH = 0.05, {"and", "by", "for", "from", "that", "the", "to", "with"}
 _COUNTRIES = {"cn": "zh", "chs": "zh", "jp": "ja"}
 _OTHER = re.compile(r"[^\0-\u024f\u2000-\u206f]")  # than Latin letters and punctuation
 _MARKER = re.compile(
@@ -38,12 +44,14 @@ def in_wrong_script(texts: Sequence[str], lang: str) -> list[int]:
     return [index for index in suspects if fits_language(texts[index], lang) is False]
 
 
-def wrong_script_share(path: str | Path, texts: Sequence[str], lang: str) -> float | None:
+def wrong_script_share(
+    path: str | Path, texts: Sequence[str], lang: str, warn: bool = True
+) -> float | None:
     """The percentage of outputs in another script, or None if the language's is not known."""
     if fits_language("a", lang) is None:
         return None
     share = 100 * len(in_wrong_script(texts, lang)) / len(texts)
-    if share > 50:
+    if warn and share > 50:
         logger.warning(f"warning: {share:.0f}% of {display_name(path)} is not written in {lang!r}")
     return share
 
@@ -66,6 +74,37 @@ def check_script(
         f"like {len(wrong) / total:.0%} of the {unit}s; {cure}"
     )
     raise InputError(f"{display_name(path)}, {unit} {wrong[0] + 1}: {problem}")
+
+
+def check_language(references: Texts, lang: str) -> None:
+    """Refuse references that are plainly in another language of the same script."""
+    filled = [text for text in references.items if text.strip()]
+    sample = filled[:: max(1, len(filled) // LANGUAGE_SAMPLE)]
+    words = " ".join(sample).lower().split()
+    is_english = sum(word in _ENGLISH for word in words) > ENGLISH_SHARE * len(words)
+    if len(words) < FEWEST_WORDS or (base_language(lang) == "en" and is_english):
+        return  # without the second that the identifier takes to load
+    other, count = Counter(other_language(text, lang) for text in sample).most_common(1)[0]
+    if other and 2 * count > len(sample):
+        raise InputError(
+            f"{references.name} is in {english_name(other)}, not {english_name(lang)}; "
+            f"give --lang {other}, or other references"
+        )
+
+
+def check_different_columns(
+    references: Iterable[RecordFile], outputs: Iterable[RecordFile]
+) -> None:
+    def column(file: RecordFile) -> tuple[Path, str]:
+        return Path(file.path).resolve(), fold_name("".join(file.fields))
+
+    taken = {column(file) for file in references if file.fields}
+    for file in outputs:
+        if column(file) in taken:
+            raise InputError(
+                f"{display_name(file.path)}: the field {file.fields[0]!r} is both the reference "
+                f"and the output, which would score 100; name another with {file.flag}"
+            )
 
 
 def warn_of_markup(texts: Texts, rouge: Rouge) -> None:

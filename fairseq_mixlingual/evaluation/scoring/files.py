@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.evaluation.scoring.checks import check_script
+from fairseq_mixlingual.evaluation.scoring.checks import check_language, check_script
 from fairseq_mixlingual.evaluation.scoring.texts import Texts
 from fairseq_mixlingual.files.lines import read_lines
 from fairseq_mixlingual.files.streams import display_name, error_at
@@ -34,6 +35,20 @@ def read_hypotheses(
     return align_hypotheses(texts, reference_path, count).items
 
 
+def as_references(file: Texts, lists: str | None) -> list[Texts]:
+    """One column, or one for each alternative. `lists` says what a list's items are."""
+    several = next((place for place, items in enumerate(file.lists) if len(items) > 1), None)
+    if several is None or lists == "sentences":
+        return [file]
+    if lists is None:
+        raise InputError(
+            f"{file.at(several)} is a list; pass --ref-lists alternatives if each item is a whole "
+            "reference, or --ref-lists sentences if the items make one together"
+        )
+    columns = zip_longest(*(items or [""] for items in file.lists), fillvalue="")
+    return [replace(file, items=list(column), lists=()) for column in columns]
+
+
 def align_references(files: Sequence[Texts]) -> list[Texts]:
     """The files without spare blank lines at their end, checked to be equally long."""
     count = max(_filled(file.items) for file in files)
@@ -55,6 +70,7 @@ def pair_references(files: Sequence[Texts], lang: str | None) -> list[list[str]]
     if lang is not None:
         for file in files:
             check_script(file.name, file.items, lang, unit=file.unit)
+            check_language(file, lang)
     lines = zip(*(file.items for file in files), strict=True)
     references = [[text for text in line if text.strip()] for line in lines]
     if [] in references:

@@ -14,6 +14,7 @@ from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 from fairseq_mixlingual.evaluation.scoring.texts import Texts, as_list, as_texts
 from fairseq_mixlingual.evaluation.scoring.translation_metrics import translation_score
 from fairseq_mixlingual.text.languages import match_language
+from fairseq_mixlingual.text.words import has_words
 
 
 def score(
@@ -89,10 +90,12 @@ def score_texts(
     installed: bool = False,
     further: FurtherMetrics | None = None,
     ref_lang: str | None = None,
+    warn: bool = True,
 ) -> tuple[dict[str, Any], Scores]:
     """The result and each line's scores, for texts that are all equally many.
 
-    If `installed`, the user's files2rouge does the counting.
+    If `installed`, the user's files2rouge does the counting. Without `warn`, the texts are known
+    to be what they should.
     """
     further = further or FurtherMetrics()
     if ref_lang is not None:
@@ -104,8 +107,8 @@ def score_texts(
             "with --ref-lang, no words can match; leave out --bleu, --chrf and --backend"
         )
     scorer = InstalledFiles2Rouge(rouge) if installed else rouge
-    wanted = pair_references(references, ref_lang or rouge.lang)
-    for texts in filter(None, (*references, hypotheses, others)):
+    wanted = pair_references(references, (ref_lang or rouge.lang) if warn else None)
+    for texts in filter(None, (*references, hypotheses, others)) if warn else ():
         checks.warn_of_markup(texts, rouge)
 
     def plain(texts: Sequence[str]) -> list[str]:
@@ -115,7 +118,8 @@ def score_texts(
     scores: Scores = {}
     if one_language:
         first = Texts(references[0].name, [line[0] for line in wanted], references[0].unit)
-        checks.warn_of_wordless(first, rouge)
+        if warn:
+            checks.warn_of_wordless(first, rouge)
         lines = scorer.score_lines(hypotheses.items, wanted)
         result, scores = results.averages(lines), results.parts_of(lines)
         for name in translation_metrics:
@@ -134,8 +138,10 @@ def score_texts(
     settings = scorer.signature if one_language else f"lang:{rouge.lang}|ref-lang:{ref_lang}"
     result |= {
         "lines": len(wanted),
-        "empty": sum(not text.strip() for text in hypotheses.items),
-        "wrong_script": checks.wrong_script_share(hypotheses.name, hypotheses.items, rouge.lang),
+        "empty": sum(not has_words(text) for text in hypotheses.items),
+        "wrong_script": checks.wrong_script_share(
+            hypotheses.name, hypotheses.items, rouge.lang, warn
+        ),
         "signature": f"refs:{len(references)}|{settings}",
     }
     return result, scores

@@ -1,5 +1,6 @@
 """The texts that are scored, from a file or from Python, with a name for messages."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,6 +15,9 @@ class Texts:
     name: str
     items: list[str]
     unit: str = "line"  # what a message calls one item
+    lists: Sequence[
+        list[str]
+    ] = ()  # of a field of records, the texts that each item is joined from
 
     def at(self, index: int) -> str:
         return f"{self.name}, {self.unit} {index + 1}"
@@ -27,13 +31,14 @@ def read_texts(files: Sequence[RecordFile]) -> list[Texts]:
         if not file.fields:
             if name == "standard input" and sum(f.path == file.path for f in files) > 1:
                 raise InputError("only one input can be standard input; give the others as files")
-            found[name, ""] = Texts(name, [text for (text,) in file.texts()])
+            found[name, ""] = Texts(name, [_composed(text) for (text,) in file.texts()])
         elif (name, file.fields[0]) not in found:
             fields = [field for other in files if other.path == file.path for field in other.fields]
-            rows = list(replace(file, fields=fields).texts(unguard=True))
+            rows = list(replace(file, fields=fields).lists(unguard=True))
             for column, field in enumerate(fields):
-                texts = [row[column] for row in rows]
-                found[name, field] = Texts(f"{name} ({field})", texts, "record")
+                lists = [list(map(_composed, row[column])) for row in rows]
+                texts = ["\n".join(items) for items in lists]
+                found[name, field] = Texts(f"{name} ({field})", texts, "record", lists)
     return [found[display_name(file.path), "".join(file.fields)] for file in files]
 
 
@@ -46,7 +51,12 @@ def as_texts(name: str, values: Any) -> Texts:
                 f"{name}, item {number}: expected a string, not {item!r:.40}; "
                 'drop missing values from every list, or replace them with ""'
             )
-    return Texts(name, list(map(str, items)), "item")
+    return Texts(name, list(map(_composed, items)), "item")
+
+
+def _composed(text: str) -> str:
+    """So that every metric takes ü as one letter, however it was stored."""
+    return unicodedata.normalize("NFC", str(text))
 
 
 def as_list(name: str, values: Any) -> list[Any]:

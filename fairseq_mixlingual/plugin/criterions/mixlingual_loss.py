@@ -24,6 +24,4 @@ class MixlingualLoss(MixtureLoss):
         targets = packing.pack(sample["target"])
         scored = true_places(targets != self.padding_idx, sum(sample["scored"]))  # not the prompt
         states, rows = states.index_select(0, scored), packing.rows[scored]
-        return self.cross_entropy(
-            sample, states, rows, targets[scored], model.embedding, model.output_bias
-        )
+        return self.cross_entropy(model, sample, states, rows, targets[scored])

@@ -60,15 +60,10 @@ class MixtureLoss(FairseqCriterion):
         raise NotImplementedError
 
     def cross_entropy(
-        self,
-        sample: Sample,
-        states: Tensor,
-        rows: Tensor,
-        targets: Tensor,
-        embedding: Tensor,
-        bias: Tensor | None = None,
+        self, model: Any, sample: Sample, states: Tensor, rows: Tensor, targets: Tensor
     ) -> tuple[Tensor, Log]:
         """The summed loss of `targets` (N,) from `states` (N, D), in these rows of the batch."""
+        embedding, bias = model.embedding, model.output_bias
         # A language is predicted among the symbols that there were when it was added.
         sizes = [self.task.vocabulary.output_size(lang) for *_, lang in sample["routes"]]
         by_token = states.new_ones((len(states), 3), dtype=torch.float32)  # loss, NLL, count
@@ -80,7 +75,7 @@ class MixtureLoss(FairseqCriterion):
                 own = true_places(_by_token(chosen, rows), sum(compress(sample["scored"], chosen)))
             whole = size == len(embedding)  # a slice would cost a copy of its gradient
             layer = (
-                (embedding, bias)
+                (embedding, bias, model.trained_outputs)
                 if whole
                 else (embedding[:size], bias if bias is None else bias[:size])
             )

@@ -15,19 +15,26 @@ GPU_BLOCK = 4096  # tokens
 
 
 def projected_loss(
-    states: Tensor, targets: Tensor, smoothing: float, embedding: Tensor, bias: Tensor | None = None
+    states: Tensor,
+    targets: Tensor,
+    smoothing: float,
+    embedding: Tensor,
+    bias: Tensor | None = None,
+    trained: Tensor | None = None,
 ) -> tuple[Tensor, Tensor]:
     """The summed loss of `states (N, D) @ embedding (V, D).T + bias` against `targets (N,)`.
 
     Also returns, for logging, each token's smoothed loss and negative log-likelihood: (N, 2).
+    If `trained` equals the embedding's last rows, it gets their gradient, and the others get none.
     """
+    trained = embedding if trained is None else trained
     device = states.device.type
     if torch.is_autocast_enabled(device):
         dtype = torch.get_autocast_dtype(device)
-        states, embedding = states.to(dtype), embedding.to(dtype)
+        states, embedding, trained = states.to(dtype), embedding.to(dtype), trained.to(dtype)
     bias = None if bias is None else bias.to(states.dtype)
     return _ProjectedLoss.apply(
-        states, embedding, bias, targets, smoothing, torch.is_grad_enabled()
+        states, trained, bias, embedding.detach(), targets, smoothing, torch.is_grad_enabled()
     )
 
 
@@ -36,8 +43,9 @@ class _ProjectedLoss(torch.autograd.Function):
     def forward(
         ctx: Any,
         states: Tensor,
-        embedding: Tensor,
+        trained: Tensor,
         bias: Tensor | None,
+        embedding: Tensor,
         targets: Tensor,
         smoothing: float,
         learn: bool,
@@ -51,7 +59,7 @@ class _ProjectedLoss(torch.autograd.Function):
                 torch.zeros_like(weight, dtype=torch.float32)
                 if needed and weight is not None
                 else None
-                for weight, needed in zip((embedding, bias), ctx.needs_input_grad[1:3], strict=True)
+                for weight, needed in zip((trained, bias), ctx.needs_input_grad[1:3], strict=True)
             )
 
         # On a CPU, logits the size of the embedding stay in the cache, yet repay a pass over it.
@@ -72,6 +80,7 @@ class _ProjectedLoss(torch.autograd.Function):
                 state_grad[block] = linear(error, embedding.T)
                 if embedding_grad is None:
                     continue
+                error = error[:, -len(trained) :]
                 if x.dtype == torch.float32 and not (x.is_cpu and prefers_onednn()):
                     embedding_grad.addmm_(error.T, x)
                 else:
@@ -88,4 +97,4 @@ class _ProjectedLoss(torch.autograd.Function):
         scaled = (
             None if grad is None else grad.mul_(outer[0]).to(dtype) for grad in ctx.saved_tensors
         )
-        return *scaled, None, None, None
+        return *scaled, None, None, None, None

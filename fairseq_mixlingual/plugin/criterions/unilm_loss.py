@@ -25,9 +25,7 @@ class UniLMLoss(MixtureLoss):
         answers = packing.pack(sample["answers"])
         asked = true_places(answers != self.padding_idx, sum(sample["scored"]))
         outputs, rows = model.before_output(states.index_select(0, asked)), packing.rows[asked]
-        loss, log = self.cross_entropy(
-            sample, outputs, rows, answers[asked], model.embedding, model.output_bias
-        )
+        loss, log = self.cross_entropy(model, sample, outputs, rows, answers[asked])
 
         # Every row runs the head, so that each rank has a gradient for every weight.
         first = true_places(packing.positions == 0, sample["nsentences"])

@@ -4,17 +4,18 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import zip_longest
-from typing import Any
+from typing import Any, cast
 
 import torch
 import torch.nn.functional as F
 from fairseq.dataclass import FairseqDataclass
 from fairseq.models import BaseFairseqModel, register_model_architecture
-from torch import Tensor
+from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.models.growth import grow_embedding
+from fairseq_mixlingual.models.new_rows import NewRows
 from fairseq_mixlingual.models.packing import Packing
 from fairseq_mixlingual.models.shape import Shape
 from fairseq_mixlingual.plugin.flags import flag
@@ -27,7 +28,9 @@ Loss = Callable[[Tensor, Packing], Any]
 
 @dataclass
 class TrainingConfig(FairseqDataclass):
-    freeze_embeddings: bool = flag(False, "do not train the embeddings or the output layer")
+    freeze_embeddings: bool = flag(
+        False, "do not train the embeddings or the output layer, but for added pieces"
+    )
     freeze_encoder_layers: int = flag(0, "do not train the encoder's lowest so many layers")
     freeze_decoder_layers: int = flag(0, "do not train the decoder's lowest so many layers")
     checkpoint_activations: bool = flag(
@@ -49,6 +52,25 @@ class RegisteredModel(BaseFairseqModel):
             frozen += [weight for layer in stack[:count] for weight in layer.parameters()]
         for weight in frozen:
             weight.requires_grad_(False)
+        self._train_new_rows()
+
+    def _train_new_rows(self) -> None:
+        """A piece that the tokenizer has gained means nothing until its row is trained."""
+        vocabulary, self.new_rows = self.vocabulary, nn.ModuleList()
+        for weight in dict.fromkeys(self.embedding_weights()) if vocabulary.added_pieces else ():
+            if len(weight) == len(vocabulary) and not weight.requires_grad:
+                self.new_rows.append(rows := NewRows(weight, vocabulary.sizes[0]))
+                rows.attach(self)
+
+    @property
+    def trained_outputs(self) -> Tensor:
+        """The last rows of the output layer, which get a gradient: all, or only the new ones."""
+        new = (
+            each.rows
+            for each in cast(list[NewRows], self.new_rows)
+            if each.belongs_to(self.embedding)
+        )
+        return next(new, self.embedding)
 
     def checkpoint_activations(self) -> None:
         for stack in self.stacks():

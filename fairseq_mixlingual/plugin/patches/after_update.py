@@ -18,7 +18,8 @@ def _validate_and_save(
     valid_subsets: list[str],
     end_of_epoch: bool,
 ) -> Any:
-    end_of_epoch = task.is_time_to_validate(trainer.cumulative_training_time(), end_of_epoch)
+    seconds = trainer.cumulative_training_time()
+    end_of_epoch = task.is_time_to_validate(seconds, epoch_itr.epoch, end_of_epoch)
     losses, finished = original(cfg, trainer, task, epoch_itr, valid_subsets, end_of_epoch)
     if not finished:
         sigterm.stop_if_asked(cfg, trainer, epoch_itr)

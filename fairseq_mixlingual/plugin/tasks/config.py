@@ -42,6 +42,10 @@ class MixtureConfig(FairseqDataclass):
     validate_interval_minutes: Optional[float] = flag(
         None, "validate and save after every so many minutes, instead of after each epoch"
     )
+    validate_epoch_growth: Optional[float] = flag(
+        None,
+        "with that, also after the first epoch, and whenever the epochs have grown so many times",
+    )
     valid_beam: int = flag(1, "beam size for ROUGE when validating")
 
     constraints_file: Optional[str] = flag(
@@ -84,5 +88,7 @@ def check(cfg: MixtureConfig) -> None:
             raise InputError(f"--{name.replace('_', '-')} must be from 0 to 1, not {value}")
     if cfg.validate_interval_minutes is not None and not cfg.validate_interval_minutes > 0:
         raise InputError("--validate-interval-minutes must be above 0")
+    if cfg.validate_epoch_growth is not None and not cfg.validate_epoch_growth > 1:
+        raise InputError("--validate-epoch-growth must be above 1")
     if not cfg.corpus_temperature > 0:
         raise InputError(f"--corpus-temperature must be above 0, not {cfg.corpus_temperature}")

@@ -1,6 +1,7 @@
 """What both tasks do: wire the data, the checkpoint and the search into fairseq's commands."""
 
 import logging
+import math
 import sys
 from collections.abc import Collection
 from dataclasses import replace
@@ -214,6 +215,11 @@ class MixtureTask(FairseqTask):
         own, data = state.vocabulary, self.data.vocabulary
         if not (own.extends(data) or data.extends(own)):
             raise different_vocabularies(where, own, data)
+        if unknown := [piece for piece in data.added_pieces if piece not in own]:
+            # The text has pieces that this model was not trained with. It reads them, as the
+            # pieces that they are like, and writes none.
+            search = {**state.search, "suppressed": [*state.search.get("suppressed", ()), *unknown]}
+            state, own = replace(state, vocabulary=data, search=search), data
         if self.loaded and self.loaded.vocabulary.hash != own.hash:
             raise InputError(f"{where}: the checkpoints of an ensemble must share a vocabulary")
         self.loaded = self.loaded or state
@@ -225,12 +231,16 @@ class MixtureTask(FairseqTask):
 
     # Validation
 
-    def is_time_to_validate(self, seconds: float, end_of_epoch: bool) -> bool:
+    def is_time_to_validate(self, seconds: float, epoch: int, end_of_epoch: bool) -> bool:
         """Called by `patches.after_update`, with the time that the run has trained for."""
         if not (minutes := self.cfg.validate_interval_minutes):
             return end_of_epoch
         before, self._interval = self._interval, int(seconds / 60 / minutes)
-        return before is not None and self._interval > before
+        due = 1
+        while (growth := self.cfg.validate_epoch_growth) and due < epoch:
+            due = math.ceil(due * growth)
+        is_due = bool(growth) and end_of_epoch and due == epoch
+        return is_due or (before is not None and self._interval > before)
 
     @without_cudnn_attention()
     def valid_step(self, sample: Sample, model: Any, criterion: Any) -> tuple[Tensor, int, Any]:

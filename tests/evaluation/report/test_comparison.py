@@ -7,7 +7,8 @@ import pytest
 from pages import Page
 
 from fairseq_mixlingual import InputError
-from fairseq_mixlingual.evaluation.report.comparison import write_report
+from fairseq_mixlingual.evaluation.report.comparison import TestSet, compare
+from fairseq_mixlingual.evaluation.report.comparison_page import write_report
 
 MARKUP = '<script>alert("1")</script> {{ 1 + 1 }} &amp; </table><!--'
 REFERENCE = "".join(map(chr, range(0x4E01, 0x4E01 + 25)))
@@ -16,14 +17,15 @@ KEPT = [n * 7 % 25 for n in range(25)]
 OUTPUTS = [REFERENCE[:n] + "龙" * (25 - n) for n in KEPT]
 
 
-def report(folder, **changes):
+def report(folder, logs=(), **changes):
     outputs = {"model": OUTPUTS, "copy": OUTPUTS, "oracle": [REFERENCE] * 25}
     arguments = {
         "articles": [f"{MARKUP} {n}" for n in KEPT],
         "references": [REFERENCE] * 25,
         "outputs": outputs | {MARKUP: [MARKUP] * 25},
     }
-    write_report(folder / "report.html", source_lang="en", target_lang="zh", **arguments | changes)
+    texts = TestSet(source_lang="en", target_lang="zh", **arguments | changes)
+    write_report(folder / "report.html", compare(texts), texts, logs)
     return Page((folder / "report.html").read_text(encoding="utf-8"))
 
 

@@ -46,7 +46,8 @@ def test_a_run_of_train_has_its_model_first():
     page = read("run/report.html")
     assert rouge1_of(page) == [("model", "50.0"), ("constant", "50.0"), ("lead", "0.0")]
     assert page.tables["Runs"][1][:3] == ["run", "7", "4.50"]
-    assert {*ARTICLES, "Summaries from English to German"} <= set(page.texts)
+    heading = "Summaries from English to German: the model is unusable"  # as good as the constant
+    assert {*ARTICLES, heading} <= set(page.texts)
 
 
 def test_a_save_folder_gives_the_training_alone(data_bin):

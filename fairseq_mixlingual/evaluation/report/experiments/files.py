@@ -5,10 +5,10 @@ import logging
 
 from fairseq_mixlingual.evaluation.report.experiments import systems
 from fairseq_mixlingual.evaluation.report.experiments.folder import Experiments
-from fairseq_mixlingual.evaluation.report.experiments.latex import latex
-from fairseq_mixlingual.evaluation.report.experiments.markdown import markdown
 from fairseq_mixlingual.evaluation.report.experiments.scores import score_direction
 from fairseq_mixlingual.evaluation.report.experiments.tables import NOTE, signatures_of, tables_of
+from fairseq_mixlingual.evaluation.report.latex import latex
+from fairseq_mixlingual.evaluation.report.markdown import markdown
 from fairseq_mixlingual.evaluation.report.page import NO_PLOTS, Plot, can_plot, render
 from fairseq_mixlingual.evaluation.report.tables import Row
 
@@ -24,8 +24,8 @@ def report_files(experiments: Experiments) -> dict[str, str]:
 
     files = {"results.json": json.dumps(rows, indent=2, ensure_ascii=False) + "\n"}
     if tables:
-        files["tables.md"] = markdown(tables, signatures)
-        files["tables.tex"] = latex(tables, signatures)
+        files["tables.md"] = markdown(tables, NOTE, signatures)
+        files["tables.tex"] = latex(tables, NOTE, signatures)
     files |= {name: plot.svg for name, plot in plots.items()}
     files["index.html"] = render(
         "experiments.html",

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from fairseq_mixlingual.evaluation.report.experiments.tables import NOTE
 from fairseq_mixlingual.evaluation.report.tables import Cell, Table
 
 _ESCAPES = str.maketrans(
@@ -22,10 +21,10 @@ _ESCAPES = str.maketrans(
 _LIGATURE = re.compile(r"([-`'])(?=\1)|[!?](?=`)")
 
 
-def latex(tables: list[Table], signatures: dict[str, str]) -> str:
+def latex(tables: list[Table], note: str, signatures: dict[str, str]) -> str:
     comments = "\n".join(f"% {name}: {signature}" for name, signature in signatures.items())
     # The first caption explains them all.
-    blocks = ("\n".join(_table(table, "" if i else NOTE)) for i, table in enumerate(tables))
+    blocks = ("\n".join(_table(table, "" if i else note)) for i, table in enumerate(tables))
     return "\n\n".join([comments, *blocks]) + "\n"
 
 

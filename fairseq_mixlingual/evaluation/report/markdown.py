@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from fairseq_mixlingual.evaluation.report.experiments.tables import NOTE
 from fairseq_mixlingual.evaluation.report.tables import Cell, Table
 
 # Markup and GitHub's maths, then what would start an emoji or a bare link.
@@ -11,11 +10,13 @@ _SPECIAL = re.compile(r"[\\`*_\[\]|~$#]|[:@]|(?<=www)\.")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
-def markdown(tables: list[Table], signatures: dict[str, str]) -> str:
+def markdown(tables: list[Table], note: str, signatures: dict[str, str]) -> str:
     listed = "\n".join(
         f"- {_escape(name)}: `{signature}`" for name, signature in signatures.items()
     )
-    return "\n\n".join([*("\n".join(_table(table)) for table in tables), NOTE, listed]) + "\n"
+    return (
+        "\n\n".join([*("\n".join(_table(table)) for table in tables), _escape(note), listed]) + "\n"
+    )
 
 
 def _table(table: Table) -> Iterator[str]:

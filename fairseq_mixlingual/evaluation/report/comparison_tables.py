@@ -1,0 +1,66 @@
+"""A comparison as a table: in plain text, Markdown or LaTeX."""
+
+from collections.abc import Callable, Mapping
+
+from fairseq_mixlingual.evaluation.report.comparison import Comparison
+from fairseq_mixlingual.evaluation.report.latex import latex
+from fairseq_mixlingual.evaluation.report.markdown import markdown
+from fairseq_mixlingual.evaluation.report.page import printable
+from fairseq_mixlingual.evaluation.report.tables import (
+    METRICS,
+    XLSUM_METRICS,
+    Table,
+    rouge_table,
+    table_note,
+)
+from fairseq_mixlingual.text.languages import english_name
+
+PRINTERS: dict[str, Callable[[list[Table], str, dict[str, str]], str]] = {
+    ".md": markdown,
+    ".tex": latex,
+}
+
+
+def heading_of(comparison: Comparison) -> str:
+    target = english_name(comparison.target_lang)
+    source = english_name(comparison.source_lang or comparison.target_lang)
+    return f"Summaries in {target}" if source == target else f"Summaries from {source} to {target}"
+
+
+def table_of(comparison: Comparison, titles: Mapping[str, str] | None = None) -> Table:
+    """With XL-Sum's ROUGE, if it was measured. `titles` replace the systems' names."""
+    names = {name: printable((titles or {}).get(name, name)) for name in comparison.systems}
+    metrics = XLSUM_METRICS if "xlsum_rouge1" in comparison.systems[comparison.main] else METRICS
+    rows = [
+        (
+            [names[name]],
+            {metric: result[metric]["f"] for metric in metrics}
+            | {"intervals": result["intervals"], "comparison": comparison.differences.get(name)},
+        )
+        for name, result in comparison.systems.items()
+    ]
+    return rouge_table(heading_of(comparison), ["System"], [rows], names[comparison.main], metrics)
+
+
+def note_of(comparison: Comparison) -> str:
+    return table_note("a column's best", printable(comparison.main))
+
+
+def signature_of(comparison: Comparison) -> str:
+    result = comparison.systems[comparison.main]
+    return result.get("xlsum_rouge1", result)["signature"]
+
+
+def as_document(comparison: Comparison, suffix: str) -> str:
+    """In the format of such a file, with all that the page says above its table."""
+    table = table_of(comparison)
+    shares = (comparison.diagnostics[name].wrong_language for name in comparison.systems)
+    rows = [
+        [*row, "" if share is None else f"{share:.1f}%"]
+        for row, share in zip(table.groups[0], shares, strict=True)
+    ]
+    table = table._replace(header=[*table.header, "Wrong language"], groups=[rows])
+    notes = filter(None, (comparison.verdict, comparison.caveat, note_of(comparison)))
+    lines = comparison.systems[comparison.main]["lines"]
+    signatures = {f"{lines:,} test lines": signature_of(comparison)}
+    return PRINTERS[suffix]([table], " ".join(map(str, notes)), signatures)

@@ -1,0 +1,69 @@
+"""What a run's time and text can teach, said before it starts. The figures are rough."""
+
+import logging
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+logger = logging.getLogger(__name__)
+
+
+class Need(NamedTuple):
+    """The least with which such a start has given summaries that say anything of their articles."""
+
+    model: str
+    examples: int  # to train on, with repeats
+    texts: int  # different ones
+
+
+KNOWN_LANGUAGES = Need("a model that knows both languages", 500, 0)
+NEW_SCRIPT = Need("a model that has to learn a new script", 50_000, 5_000)
+FROM_SCRATCH = Need("a model from scratch", 200_000, 5_000)
+
+
+@dataclass(frozen=True)
+class Budget:
+    minutes: float
+    examples: float  # that there is time for
+    pairs: int
+    texts: int  # with all further text
+    need: Need
+
+    @property
+    def needed_minutes(self) -> int:
+        """With one significant digit."""
+        minutes = math.ceil(self.minutes * self.need.examples / self.examples)
+        unit = 10 ** (len(str(minutes)) - 1)
+        return math.ceil(minutes / unit) * unit
+
+    @property
+    def shortfall(self) -> str | None:
+        """A sentence on what is too little, and one with the cure."""
+        need, time = self.need, f"--minutes {self.needed_minutes}"
+        other = "start --from a model that knows both languages"
+        if self.texts < need.texts:
+            return (
+                f"{self.texts:,} texts are too few for {need.model}, which needs about "
+                f"{need.texts:,}. Add translated sentences with --parallel and train with {time}, "
+                f"or {other}."
+            )
+        if self.examples < need.examples:
+            return (
+                f"There is time for about {_rounded(self.examples):,} examples, but {need.model} "
+                f"needs about {need.examples:,}. Train with {time}"
+                + ("." if need is KNOWN_LANGUAGES else f", or {other}.")
+            )
+        return None
+
+    def announce(self) -> None:
+        if self.examples < self.pairs:
+            logger.info(
+                f"there is time for about {_rounded(self.examples):,} of the {self.pairs:,} pairs, "
+                "so it trains on fewer of them, and shortens none"
+            )
+        if self.shortfall:
+            logger.warning(f"warning: this is unlikely to give a useful model. {self.shortfall}")
+
+
+def _rounded(count: float) -> int:
+    return max(1, int(float(f"{count:.1g}")))
