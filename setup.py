@@ -20,7 +20,7 @@ EXTRAS = {
         *("tokenizers>=0.23,<1", "transformers>=5.20,<6", "wordfreq>=3.1,<4"),
     ],
     "report": ["matplotlib>=3.8.4"],
-    "unilm": ["huggingface_hub>=0.26,<3", "safetensors<1", "tokenizers>=0.20,<2"],
+    "unilm": ["huggingface_hub>=1.31,<3", "tokenizers>=0.23,<1", "transformers>=5.20,<6"],
 }
 TEST_TOOLS = [
     *("hypothesis", "pytest", "pytest-xdist"),
@@ -42,9 +42,11 @@ setup(
         # The official release cannot be imported on Python 3.11; the fork cannot run before it.
         'fairseq==0.12.2; python_version < "3.11"',
         'fairseq-fixed==0.12.3.1; python_version >= "3.11"',
+        "filelock>=3.15",
         "Jinja2>=3.1,<4",
         "langcodes>=3.5,<4",
         "language_data>=1.3,<2",
+        "msgspec>=0.19,<1",
         "numpy>=1.24,<3",
         "py3langid>=0.4,<1",
         "pyyaml>=6",
@@ -55,6 +57,7 @@ setup(
         "tensorboard",
         "torch>=2.6",
         "tqdm>=4.60",
+        "typing_extensions>=4.6",
         "unicode-rbnf>=2.4,<3",
     ],
     extras_require={**EXTRAS, "test": [*chain(*EXTRAS.values()), *TEST_TOOLS]},

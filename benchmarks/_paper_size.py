@@ -14,8 +14,8 @@ from typing import Any
 
 import torch
 
-from fairseq_mixlingual.vocabulary.bert_vocabulary import SPECIALS
 from fairseq_mixlingual.vocabulary.symbols import FAIRSEQ_SPECIALS, control_symbols
+from fairseq_mixlingual.vocabulary.wordpieces import SPECIALS
 
 SYMBOLS = 33_000
 LANGUAGES = ["en", "de"]
@@ -23,10 +23,12 @@ LIBRARIES = "torch", "fairseq", "ctranslate2", "transformers"
 
 
 def write_words(folder: Path) -> list[str]:
-    """Write a vocab.txt in which each word is one piece, so that lengths are as they are drawn."""
+    """Write a BERT's vocabulary in which each word is one piece, so that lengths are as drawn."""
     count = SYMBOLS - len(FAIRSEQ_SPECIALS) - len(control_symbols(len(LANGUAGES)))
     words = ["".join(letters) for letters in islice(product(ascii_lowercase, repeat=4), count)]
     (folder / "vocab.txt").write_text("".join(f"{word}\n" for word in [*SPECIALS, *words]))
+    config = {"model_type": "bert", "vocab_size": len(SPECIALS) + len(words)}
+    (folder / "config.json").write_text(json.dumps(config))
     return words
 
 

@@ -23,19 +23,19 @@ from fairseq.models.transformer import TransformerModel
 from fairseq.sequence_generator import SequenceGenerator
 from torch import Tensor
 
-from fairseq_mixlingual.checkpoints.bert_vocabulary import read_bert_vocabulary
-from fairseq_mixlingual.checkpoints.ctranslate2_export import export_transformer
 from fairseq_mixlingual.checkpoints.task_state import TaskState
-from fairseq_mixlingual.generation.ctranslate2_engine import ExportedEngine
-from fairseq_mixlingual.generation.generator import Generator
-from fairseq_mixlingual.generation.kernels import Kernels, fixed_linear
-from fairseq_mixlingual.generation.settings import SearchSettings
+from fairseq_mixlingual.engines.ctranslate2_engine import ExportedEngine
+from fairseq_mixlingual.engines.generator import Generator
+from fairseq_mixlingual.exporting.ctranslate2_export import export_to_ctranslate2
+from fairseq_mixlingual.importing.public_vocabulary import read_encoder_vocabulary
 from fairseq_mixlingual.models.shape import ARCHITECTURES, TransformerShape
 from fairseq_mixlingual.models.transformer import Transformer
 from fairseq_mixlingual.plugin.datasets.dictionary import TextDictionary
+from fairseq_mixlingual.preparation.add_language import with_symbols_for
+from fairseq_mixlingual.runtime.kernels import Kernels, fixed_linear
+from fairseq_mixlingual.search.settings import SearchSettings
 from fairseq_mixlingual.vocabulary.framing import Route
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
-from fairseq_mixlingual.vocabulary.wordpieces import WordPieces
 
 ROUTE = Route("cls", *LANGUAGES)
 Search = Callable[[Tensor], list[list[int]]]  # sources (B, T) to each one's best output
@@ -89,7 +89,7 @@ def our_searches(
             searches[precision + suffix] = partial(with_torch, generator)
     searches.pop("bf16_shortlist")
     for precision in ("float32", "int8"):
-        export_transformer(model, task, folder / precision, precision)
+        export_to_ctranslate2(model, task, folder / precision, precision)
         search = ExportedEngine(folder / precision, device).searcher(ROUTE, settings, None)
         searches[f"ctranslate2_{precision}"] = partial(exported, search)
     return searches
@@ -117,7 +117,7 @@ def multiply_rate(args: argparse.Namespace) -> float:
 @torch.no_grad()
 def measure(args: argparse.Namespace, folder: Path) -> dict[str, Any]:
     write_words(folder)
-    vocabulary = Vocabulary([WordPieces.of(read_bert_vocabulary(folder), LANGUAGES)])
+    vocabulary = with_symbols_for(read_encoder_vocabulary(folder), LANGUAGES)
     text = np.flatnonzero(vocabulary.is_text)
     task = TaskState(vocabulary, [ROUTE], args.length, {ROUTE.target: text[::2]})
     torch.manual_seed(0)
@@ -127,7 +127,7 @@ def measure(args: argparse.Namespace, folder: Path) -> dict[str, Any]:
     sources[:, -1] = vocabulary.eos
     sources = sources.to(args.device)
 
-    settings = SearchSettings(beam=args.beam, min_len=args.steps, max_len=args.steps)
+    settings = SearchSettings().changed(beam=args.beam, min_len=args.steps, max_len=args.steps)
     searches = {"stock": stock_search(model, vocabulary, settings)}
     searches |= our_searches(model, task, settings, folder, args.device)
     for name, search in searches.items():  # also warms up

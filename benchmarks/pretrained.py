@@ -24,6 +24,7 @@ import torch
 from _paper_size import setting, show, timed
 
 import fairseq_mixlingual
+from fairseq_mixlingual.files.fairseq_log import log_records
 from fairseq_mixlingual.files.records import RecordFile
 
 HERE = Path(__file__).parent
@@ -129,8 +130,8 @@ def fine_tuning(
         printed, _, memory["Seq2SeqTrainer"] = run(sys.executable, HERE / "_trainer.py", theirs)
         seconds["Seq2SeqTrainer"] += json.loads(printed.splitlines()[-1])
         printed, _, memory["plugin"] = run(*ours)
-        logs = map(json.loads, re.findall(r"train_inner \| (.*)", printed)[1:])
-        seconds["plugin"] += [float(log["wpb"]) / float(log["wps"]) for log in logs]
+        logs = [each for tag, each in log_records(printed.splitlines()) if tag == "train_inner"][1:]
+        seconds["plugin"] += [log["wpb"] / log["wps"] for log in logs]
     medians = {name: median(each) for name, each in seconds.items()}
     speedup = medians["Seq2SeqTrainer"] / medians["plugin"]
     return {"model": model, "seconds_an_update": medians, "speedup": speedup, "peak_mib": memory}

@@ -22,8 +22,9 @@ from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.evaluation.scoring.files import read_references
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 from fairseq_mixlingual.evaluation.scoring.statistics import paired_test
+from fairseq_mixlingual.exporting.ctranslate2_export import export_to_ctranslate2
+from fairseq_mixlingual.families import load_network
 from fairseq_mixlingual.files.lines import read_lines
-from fairseq_mixlingual.generation.families import family_of, load_network
 from fairseq_mixlingual.models.transformer import Transformer
 from fairseq_mixlingual.objectives.routes import choose_route
 from fairseq_mixlingual.vocabulary.framing import Route
@@ -84,9 +85,7 @@ def measure(args: argparse.Namespace, folder: Path) -> dict[str, Any]:
     for name in ["float32", *args.systems]:
         precision = name.removeprefix("ctranslate2_").removesuffix("_shortlist")
         if name.startswith("ctranslate2"):
-            if not (export := family_of(model.shape).to_ctranslate2):
-                raise SystemExit(f"error: this model has no export; leave {name} out of --systems")
-            export(model, task, folder / name, precision)
+            export_to_ctranslate2(model, task, folder / name, precision)
             summarizer = Summarizer.load(folder / name, "cpu")
         else:
             summarizer = Summarizer.load(args.checkpoint, "cpu", precision=precision)

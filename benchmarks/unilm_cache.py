@@ -11,14 +11,15 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from fairseq_mixlingual.generation.kernels import Kernels
-from fairseq_mixlingual.generation.search import Decoder, Job, beam_search
-from fairseq_mixlingual.generation.settings import SearchSettings
-from fairseq_mixlingual.generation.steps import Symbols
-from fairseq_mixlingual.generation.unilm_decoder import UniLMDecoder
 from fairseq_mixlingual.models.shape import UniLMShape
 from fairseq_mixlingual.models.unilm import UniLM
 from fairseq_mixlingual.objectives.unilm import Mode
+from fairseq_mixlingual.runtime.context import DecoderContext
+from fairseq_mixlingual.runtime.kernels import Kernels
+from fairseq_mixlingual.runtime.unilm_decoder import UniLMDecoder
+from fairseq_mixlingual.search.beam_search import Decoder, beam_search
+from fairseq_mixlingual.search.logits_processors import Columns
+from fairseq_mixlingual.search.settings import SearchSettings
 from fairseq_mixlingual.vocabulary.framing import Frame, Route
 
 BOS, PAD, EOS, MASK, TAG, SYMBOLS = 0, 1, 2, 4, 5, 29_000
@@ -60,12 +61,14 @@ def main() -> None:
     with torch.device(args.device):
         model = UniLM(UniLMShape(args.layers, 768, 3072, 12, 512), SYMBOLS, PAD).eval()
         prompts = torch.randint(10, SYMBOLS, (args.sources, SOURCE))
-        symbols = Symbols(EOS, torch.arange(SYMBOLS), torch.tensor([PAD]), *[torch.arange(0)] * 2)
+        symbols = Columns(EOS, torch.arange(SYMBOLS), torch.tensor([PAD]), *[torch.arange(0)] * 2)
         prompts[:, 0] = BOS
         limits = torch.full((args.sources,), OUTPUT)
-    settings = SearchSettings(BEAM, min_len=OUTPUT, max_len=OUTPUT, no_repeat_ngram_size=3)
+    settings = SearchSettings(beam=BEAM, min_len=OUTPUT, max_len=OUTPUT, no_repeat_ngram_size=3)
     controls: Any = SimpleNamespace(bos=BOS, pad=PAD, eos=EOS, mask=MASK)  # of a vocabulary
-    job = Job(controls, Route("ms", "en", "en"), Frame([], [], [TAG]), slice(None), Kernels())
+    job = DecoderContext(
+        controls, Route("ms", "en", "en"), Frame([], [], [TAG]), slice(None), Kernels()
+    )
     decoders: dict[str, Callable[[], Decoder]] = {
         "cached": lambda: UniLMDecoder(model, prompts[:, 1:], job),
         "recomputed": lambda: Recomputing(model, prompts),

@@ -7,10 +7,10 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from fairseq_mixlingual.checkpoints.opening import open_checkpoint
-from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.generation.batching import encode_texts, map_in_batches
-from fairseq_mixlingual.generation.torch_engine import TorchEngine
+from fairseq_mixlingual.engines.batching import encode_texts, map_in_batches
+from fairseq_mixlingual.engines.torch_engine import TorchEngine
+from fairseq_mixlingual.errors import InputError, naming_arguments
+from fairseq_mixlingual.importing.opening import open_checkpoint
 from fairseq_mixlingual.models.gpu import without_cudnn_attention
 from fairseq_mixlingual.models.padding import pad_rows
 from fairseq_mixlingual.models.unilm import UniLM
@@ -34,6 +34,7 @@ class LanguageModel:
             raise InputError(f"{path} is not a UniLM; name a checkpoint of `--task unilm`")
         return cls(engine, engine.model)
 
+    @naming_arguments()
     def features(self, texts: Iterable[str], lang: str, *, batch_size: int = 32) -> list[Tensor]:
         """For each text, the last layer's states under the bidirectional mask, on the CPU.
 
@@ -42,6 +43,7 @@ class LanguageModel:
         sources = encode_texts(texts, self._vocabulary, lang, self._model.shape.max_positions - 2)
         return map_in_batches(self._features, sources, batch_size)
 
+    @naming_arguments()
     def continuations(
         self,
         texts: Iterable[str],
@@ -55,7 +57,9 @@ class LanguageModel:
         """For each text, the likeliest words to follow it under the left-to-right mask."""
         lang = self._vocabulary.resolve_language(lang)
         engine, route = self._engine, Route("l2r", lang, lang)
-        sources = encode_texts(texts, self._vocabulary, lang, room=2**31)  # its end matters most
+        sources = encode_texts(
+            texts, self._vocabulary, lang, max_length=2**31
+        )  # its end matters most
         if route not in engine.task.routes:
             logger.warning(f"the last training did not include {route}")
         settings = engine.defaults.overridden(

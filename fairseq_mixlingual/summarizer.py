@@ -2,21 +2,30 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from fairseq_mixlingual.errors import InputError, WrongTypeError
-from fairseq_mixlingual.generation.batching import check_texts
-from fairseq_mixlingual.generation.hypotheses import Candidate
+from fairseq_mixlingual.engines.batching import check_texts
+from fairseq_mixlingual.errors import (
+    InputError,
+    WrongTypeError,
+    naming_arguments,
+    with_argument_names,
+)
 from fairseq_mixlingual.pipeline.job import summarize_all
 from fairseq_mixlingual.pipeline.opening import open_model
 from fairseq_mixlingual.pipeline.pipeline import Pipeline
 from fairseq_mixlingual.pipeline.request import Request
 from fairseq_mixlingual.pipeline.summary import Summary
 from fairseq_mixlingual.pipeline.text_model import TextModel
+from fairseq_mixlingual.search.hypotheses import Candidate
+from fairseq_mixlingual.search.options import OPTIONS
 
 logger = logging.getLogger(__name__)
+
+_REQUEST = {each.name for each in fields(Request)} - {"options", "translator_options"}
+_KEYWORDS = {*_REQUEST, *OPTIONS}
 
 
 class Summarizer:
@@ -26,6 +35,7 @@ class Summarizer:
         self._model, self._device = model, device
 
     @classmethod
+    @naming_arguments()
     def load(
         cls, path: str | Path, device: str | None = None, *, precision: str | None = None
     ) -> "Summarizer":
@@ -112,6 +122,7 @@ class Summarizer:
                 logger.warning(f"warning: texts[{index}]: {messages}")
         return [summary.candidates for summary in summaries]
 
+    @naming_arguments(*_KEYWORDS)
     def details(
         self, texts: Iterable[str], target_lang: str | None = None, **options: Any
     ) -> list[Summary]:
@@ -121,14 +132,10 @@ class Summarizer:
         """
         texts, progress = check_texts(texts), options.pop("progress", False)
         options["translator"] = self._translator(options.get("translator"))
-        own = {each.name for each in fields(Request)} - {
-            "options",
-            "translator_options",
-            "raw_translator",
-        }
-        asked = {name: options.pop(name) for name in own & options.keys()}
+        asked = {name: options.pop(name) for name in _REQUEST & options.keys()}
         request = Request(target_lang=target_lang, options=options, **asked)
-        return summarize_all(Pipeline(self._model, request), texts, bool(progress))
+        summaries = summarize_all(Pipeline(self._model, request), texts, bool(progress))
+        return list(map(_with_argument_names, summaries))
 
     def _translator(self, given: object) -> TextModel | None:
         if given is None:
@@ -140,3 +147,11 @@ class Summarizer:
         raise WrongTypeError(
             f"translator must be a Summarizer or a model's name, not {given!r:.40}"
         )
+
+
+def _with_argument_names(summary: Summary) -> Summary:
+    problems = [
+        replace(each, message=with_argument_names(each.message, _KEYWORDS))
+        for each in summary.problems
+    ]
+    return replace(summary, problems=problems)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from _budgets import Budget, budget_named
 from _jobs import Failure, Job, exit_status, run, run_all
-from _progress import validation_figures
+from _progress import validations
 
 SHELL = Path(__file__).parent
 ABLATIONS = {"no-ms": {"ms"}, "no-mt": {"mt"}, "no-mlm-dae": {"mlm", "dae"}, "no-cmlm": {"cmlm"}}
@@ -102,8 +102,8 @@ class Experiments:
 
         def best_rouge(number: int) -> float:
             log = condition.folder(f"scratch/trial-{number}") / "train.log"
-            records = map(validation_figures, log.read_text("utf-8", "replace").splitlines())
-            if scores := [float(record["rouge1"]) for record in records if "rouge1" in record]:
+            records = validations(log.read_text("utf-8", "replace"))
+            if scores := [record["rouge1"] for record in records if "rouge1" in record]:
                 return max(scores)
             raise Failure(f"{log} has no valid ROUGE-1 to choose by; leave validation on")
 

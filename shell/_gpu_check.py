@@ -3,7 +3,6 @@
 import argparse
 import importlib
 import io
-import json
 import logging
 import os
 import re
@@ -23,6 +22,7 @@ import torch
 
 import fairseq_mixlingual
 from fairseq_mixlingual import Summarizer, cli
+from fairseq_mixlingual.files.fairseq_log import log_records
 from fairseq_mixlingual.models.gpu import warn_of_unusable_gpu
 from fairseq_mixlingual.models.transformers_library import import_transformers
 
@@ -116,10 +116,10 @@ class Family:
             --fp16-init-scale 4 --distributed-world-size 1 --log-format json --log-interval 1"""
         arguments = [self.data_bin, *self.start, "--save-dir", self.folder / name, *flags.split()]
         log = self.command(f"{name}.{updates}", "fairseq-train", *arguments, *more, apart=apart)
-        records = [json.loads(each) for each in re.findall(r"\| train_inner \| (.*)", log)]
+        records = [each for tag, each in log_records(log.splitlines()) if tag == "train_inner"]
         if int(records[-1]["num_updates"]) != updates:
             raise RuntimeError(f"it stopped after {records[-1]['num_updates']} updates")
-        return fmean(float(each["loss"]) for each in records[-min(10, self.updates // 2) :])
+        return fmean(each["loss"] for each in records[-min(10, self.updates // 2) :])
 
     def generate(self, name: str, model: str, *more: str) -> list[tuple[float, str]]:
         flags = ["--task", self.task, "--path", self.checkpoint(model), "--max-len-b", MAX_LEN]

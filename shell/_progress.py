@@ -4,19 +4,20 @@ import re
 import signal
 import sys
 
+from fairseq_mixlingual.files.fairseq_log import log_records
+
 _MESSAGE = re.compile(r"^error: |\| WARNING \||nothing to do")
 
 
-def validation_figures(line: str) -> dict[str, str]:
-    """A killed run can end in the middle of a record, so this does not ask for whole JSON."""
-    return dict(re.findall(r'"valid_(\w+)": "([^"]*)"', line))
+def validations(text: str) -> list[dict[str, float]]:
+    return [figures for tag, figures in log_records(text.splitlines()) if tag == "valid"]
 
 
 def show_progress(raw_line: bytes) -> None:
     line = raw_line.decode(errors="replace")
-    if "loss" in (figures := validation_figures(line)):
-        shown = (name for name in ("num_updates", "loss", "rouge1") if name in figures)
-        sys.stderr.write("".join(f"  {name} {figures[name]}" for name in shown) + "\n")
+    if found := validations(line):
+        shown = (name for name in ("num_updates", "loss", "rouge1") if name in found[0])
+        sys.stderr.write("".join(f"  {name} {found[0][name]:.10g}" for name in shown) + "\n")
     elif _MESSAGE.search(line):
         sys.stderr.write(line)
 

@@ -10,11 +10,11 @@ source "$ROOT/shell/_small.sh"
 expect_arguments 1 "$@"
 find_plugin
 data=$1/data-bin run=$1/base
-shared_flags=(--bf16 --adam-betas "0.9,0.98" --label-smoothing 0.1 --num-workers 3 --keep-interval-updates 1)
+shared_flags=(--bf16 --adam-betas "0.9,0.98" --label-smoothing 0.1 --num-workers 8 --keep-interval-updates 1)
 
 stage "Pre-training"
 logged "$run/pretrained/train.log" "$ROOT/shell/pretrain.sh" "$data" "$run/pretrained" "${shared_flags[@]}" \
-    --objectives "$SMALL_MIXTURE" --max-tokens 16384 --lr 7e-4 \
+    --objectives "$SMALL_MIXTURE" --max-tokens 16384 --lr 7e-4 --validate-interval 99 --save-interval 99 \
     --max-update 4000 --warmup-steps 800 --hold-steps 2000 --decay-steps 1200 --final-lr-scale 0.03 "${@:2}"
 
 for direction in en-zh zh-en; do

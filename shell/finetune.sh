@@ -16,6 +16,7 @@ start=(--finetune-from-model "$2")
 
 # The paper gives no batch size, decay or length of training. Those are ours.
 exec fairseq-train "$1" "${start[@]}" --save-dir "$3" --user-dir "$(mixlingual user-dir)" \
+    --required-batch-size-multiple 1 \
     --task mixlingual --objectives cls -s "$4" -t "$5" \
     --dropout 0.1 --criterion mixlingual_loss \
     --optimizer radam --adam-betas 0.9,0.999 \

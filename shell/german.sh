@@ -7,13 +7,10 @@
 # another system: MODEL (google-t5/t5-small), OBJECTIVES (cls), PAIRS (all) and UPDATES (600).
 # In a new RUN, FAMILY=3 trains on at most three packages of a family.
 # Everything is written to $RUN (default: runs/german-t5). Run it again to go on from where it stopped.
-#
-# With the folder of shell/arxiv.sh as its first argument, it runs shell/add_german.sh instead.
 set -euo pipefail
 source "$(dirname -- "$0")/_common.sh"
 source "$ROOT/shell/_small.sh"
 expect_arguments 1 "$@"
-[[ ! -d $1 ]] || exec "$ROOT/shell/add_german.sh" "$@"
 EXTRAS=pretrained find_plugin
 run=${RUN:-$ROOT/runs/german-t5} model=${MODEL:-google-t5/t5-small} raw=()
 objectives=${OBJECTIVES:-cls} pairs=${PAIRS:-all} updates=${UPDATES:-600}

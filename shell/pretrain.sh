@@ -14,6 +14,7 @@ find_plugin
 
 # The paper gives no mixing ratios, batch size, decay or length of training. Those are ours.
 exec fairseq-train "$1" --save-dir "$2" --user-dir "$(mixlingual user-dir)" \
+    --required-batch-size-multiple 1 \
     --task mixlingual --objectives auto \
     --arch mixlingual_base --dropout 0.1 --criterion mixlingual_loss \
     --optimizer radam --adam-betas 0.9,0.999 \

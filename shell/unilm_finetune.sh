@@ -24,6 +24,7 @@ none) ;;
 esac
 
 exec fairseq-train "$2" --save-dir "$4" --user-dir "$(mixlingual user-dir)" \
+    --required-batch-size-multiple 1 \
     --task unilm --objectives ms --target-mask-prob 0.7 \
     --arch unilm_large --max-positions 768 --criterion unilm_loss --label-smoothing 0.1 \
     --optimizer radam --weight-decay 0.01 --clip-norm 1 \

@@ -75,6 +75,7 @@ def train(data_bin, save_dir, *args, task="mixlingual", check=True):
 def train_flags(data_bin, save_dir, task="mixlingual"):
     flags = f"""--task {task} --arch {task}_tiny --criterion {task}_loss --dropout 0
         --optimizer radam --adam-betas 0.9,0.98 --lr 5e-3 --clip-norm 1 --batch-size 32
+        --required-batch-size-multiple 1
         --max-update 2 --num-workers 0 --no-epoch-checkpoints --log-format json"""
     return [data_bin, "--save-dir", save_dir, *flags.split()]
 

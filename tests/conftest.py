@@ -1,6 +1,7 @@
 """The built-in corpus, and tiny models trained on it. They are shared, so never change them."""
 
 import os
+import shutil
 import subprocess
 import sys
 from multiprocessing import forkserver
@@ -10,6 +11,7 @@ import pytest
 from commands import mixlingual, train
 from filelock import FileLock
 from hypothesis import settings
+from projects import Project
 
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
@@ -105,3 +107,18 @@ def unilm(once, data_bin):
     flags += ["--validate-interval", 99, "--save-interval", 99]
     folder = once("unilm", lambda out: train(data_bin, out, *flags, task="unilm"))
     return folder / "checkpoint_last.pt"
+
+
+@pytest.fixture(scope="session")
+def grown(tmp_path_factory, data_bin, finetuned):
+    """The fine-tuned model with German added."""
+    project = Project(tmp_path_factory.mktemp("grown"))
+    project.data_bin.mkdir()
+    shutil.copy(data_bin / "vocabulary.json", project.data_bin)
+    rows = list(zip(project.sentences("en", 100), project.sentences("de", 100), strict=True))
+    german = project.pairs("german", "summaries", ("en", "de"), train=rows)
+    project.list(german, languages=["en", "zh", "de"], vocab_size=len(project.vocabulary))
+    output = project.folder / "grown.pt"
+    flags = ["--lang", "de", "--pieces", 400, "--checkpoint", finetuned, "--output", output]
+    mixlingual("add-language", project.manifest, project.data_bin, *flags)
+    return output

@@ -11,7 +11,7 @@ import torch
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
 from fairseq_mixlingual import InputError
-from fairseq_mixlingual.checkpoints import hub
+from fairseq_mixlingual.importing import hub
 from fairseq_mixlingual.models.transformers_library import import_transformers
 
 transformers = import_transformers()
@@ -86,7 +86,7 @@ def generate(folder, texts, prefix="", src_lang=None, forced=None, **settings):
     return [" ".join(text.split()) for text in found]
 
 
-def _sentencepiece(lines, kind="unigram"):
+def learn_pieces(lines, kind="unigram"):
     model = io.BytesIO()
     options = {"vocab_size": 420, "hard_vocab_limit": False, "character_coverage": 1.0}
     SentencePieceTrainer.train(
@@ -126,14 +126,14 @@ def _tokenizer(family, lines, scratch):
         return str(scratch / "vocab.json")
 
     def learn(name, lines, kind="unigram"):
-        model, scored = _sentencepiece(lines, kind)
+        model, scored = learn_pieces(lines, kind)
         (scratch / name).write_bytes(model)
         return str(scratch / name), [piece for piece, _ in scored]
 
     if family.endswith("t5"):
         sentinels = [(f"<extra_id_{n}>", 0.0) for n in reversed(range(100))]
         controls = [("<pad>", 0.0), ("</s>", 0.0), ("<unk>", 0.0)]
-        return transformers.T5Tokenizer(vocab=controls + _sentencepiece(lines)[1] + sentinels)
+        return transformers.T5Tokenizer(vocab=controls + learn_pieces(lines)[1] + sentinels)
     if family == "bart":
         learnt = _bpe(
             lines, ByteLevel(add_prefix_space=False), initial_alphabet=ByteLevel.alphabet()
@@ -141,7 +141,7 @@ def _tokenizer(family, lines, scratch):
         return transformers.BartTokenizer(**learnt)
     if family == "mbart50":
         controls = [("<unk>", 0.0), ("<s>", 0.0), ("</s>", 0.0)]
-        return transformers.MBart50Tokenizer(vocab=controls + _sentencepiece(lines)[1])
+        return transformers.MBart50Tokenizer(vocab=controls + learn_pieces(lines)[1])
     if family == "nllb":
         return transformers.NllbTokenizer(**_bpe(lines, Metaspace()))
     if family == "m2m100":

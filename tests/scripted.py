@@ -1,8 +1,9 @@
 """A model that writes what a test tells it to, so that each fault comes on demand."""
 
 from fairseq_mixlingual import Summarizer
-from fairseq_mixlingual.generation.settings import OPTIONS, SearchSettings
 from fairseq_mixlingual.pipeline.text_model import Output, TextModel
+from fairseq_mixlingual.search.options import OPTIONS
+from fairseq_mixlingual.search.settings import SearchSettings
 from fairseq_mixlingual.vocabulary.framing import Route
 from fairseq_mixlingual.vocabulary.vocabulary import GAP
 
@@ -19,7 +20,7 @@ class Scripted(TextModel):
         self.write, self.lacks, self.defaults, self.prompts = write, lacks, defaults, []
 
     def settings(self, search):
-        own = SearchSettings(beam=1, whole_ending=search.whole_ending, **self.defaults)
+        own = SearchSettings().changed(beam=1, whole_ending=search.whole_ending, **self.defaults)
         return own.overridden(**dict(search.options))
 
     def as_read(self, text, lang):

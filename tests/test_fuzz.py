@@ -21,11 +21,11 @@ from scripts import ROOT
 from fairseq_mixlingual import Summarizer
 from fairseq_mixlingual.checkpoints.averaging import average
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
-from fairseq_mixlingual.checkpoints.description import describe
-from fairseq_mixlingual.checkpoints.opening import open_vocabulary
 from fairseq_mixlingual.cli import build_parser, main
 from fairseq_mixlingual.files.articles import Articles
 from fairseq_mixlingual.files.records import RecordFile
+from fairseq_mixlingual.importing.description import describe
+from fairseq_mixlingual.importing.opening import open_vocabulary
 from fairseq_mixlingual.preparation.manifest import Manifest
 from fairseq_mixlingual.training.recipe import Recipe
 from fairseq_mixlingual.training.run_folder import RunFolder
@@ -185,7 +185,7 @@ def test_stored_files(tmp_path):
 
     def transformers_export(rng):
         copy = spoilt_copy(exports[1], rng, but=("config.json", "README.md"))
-        assert len(open_vocabulary(copy, [])) == facts[exports[1]]["symbols"]
+        assert len(open_vocabulary(copy)) == facts[exports[1]]["symbols"]
         json.dumps(describe(copy))
 
     def run_record(rng):

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import torch
 from torch import Tensor
 
@@ -16,17 +17,11 @@ from fairseq_mixlingual.checkpoints.saving import save_state
 from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.checksums import is_archive, is_whole_archive
-from fairseq_mixlingual.files.stored import expect, reporting_damage
+from fairseq_mixlingual.files.stored import reporting_damage
 from fairseq_mixlingual.models.growth import grow_embedding
 from fairseq_mixlingual.models.lora import merge_lora
 from fairseq_mixlingual.models.shape import shape_of
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
-
-FORM = {
-    "cfg": {"model": {"_name": str}},
-    "model": {str: Tensor},
-    "optimizer_history": lambda history: type(history[-1]["num_updates"]) is int,
-}
 
 
 class Checkpoint:
@@ -36,13 +31,11 @@ class Checkpoint:
         self.state = read_state(self.path) if state is None else state
         with reporting_damage(_damaged(path)):
             self.task = TaskState.from_dict(self.state.get("task_state"), path)
-            expect(self.state, FORM)
-            self.arch: str = self.state["cfg"]["model"]["_name"]
+            msgspec.convert(self.state["model"], dict[str, Tensor])
+            self.updates = msgspec.convert(self.state["optimizer_history"][-1]["num_updates"], int)
+            self.arch = msgspec.convert(self.state["cfg"]["model"]["_name"], str)
+            self.model_type = self.task.model_type(self.arch)
             self.shape = shape_of(self.state["cfg"]["model"])
-
-    @property
-    def updates(self) -> int:
-        return self.state["optimizer_history"][-1]["num_updates"]
 
     @cached_property
     def weights(self) -> dict[str, Tensor]:

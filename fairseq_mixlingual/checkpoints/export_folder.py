@@ -4,16 +4,17 @@ import json
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
+
+import msgspec
 
 from fairseq_mixlingual.checkpoints.privacy import without_folders
 from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.atomic import atomic_folder
 from fairseq_mixlingual.files.checksums import crc32
-from fairseq_mixlingual.files.stored import expect, read_json, reporting_damage
+from fairseq_mixlingual.files.stored import read_json, reporting_damage
 from fairseq_mixlingual.files.versions import Format
 
 FORMAT = Format("export")
@@ -23,13 +24,14 @@ MAX_LEN = 1024  # an exported model has a table of positions, and so a longest o
 
 TRANSFORMERS_FORMAT = Format("transformers export")
 TRANSFORMERS_RECORD = "mixlingual_routes.json"
-TRANSFORMERS_FORM = {
-    "files": [str],
-    "routes": [lambda route: len(route) == 3],
-    "origin": {str: str},
-    "conventions": dict | None,
-}
 EDITABLE = ("README.md", "config.json")  # how the names of the card and of all settings end
+
+
+class TransformersRecord(TypedDict):
+    files: list[str]
+    routes: list[tuple[str, str, str]]
+    origin: dict[str, str]
+    conventions: dict[str, Any] | None
 
 
 def read_folder(folder: Path) -> tuple[TaskState, dict[str, bytes]]:
@@ -55,8 +57,8 @@ def read_transformers_record(model: str | Path) -> dict[str, Any] | None:
         return None
     with reporting_damage(f"{path} is damaged; export the checkpoint again, to a new folder"):
         record = {"crc32": {}, **TRANSFORMERS_FORMAT.read(read_json(path), path)}
-        expect(record, {**TRANSFORMERS_FORM, "crc32": {str: int}})
-        _check_own_crc(record, TRANSFORMERS_FORM)
+        msgspec.convert([record, record["crc32"]], tuple[TransformersRecord, dict[str, int]])
+        _check_own_crc(record, TransformersRecord.__annotations__)
         return record
 
 
@@ -99,7 +101,7 @@ def write_transformers_record(folder: Path, task: TaskState) -> None:
         "files": names,
         "routes": task.routes,
         "origin": without_folders(task.origin),
-        "conventions": conventions and asdict(conventions),
+        "conventions": conventions and conventions.to_record(),
     }
     checked = [name for name in names if not name.endswith(EDITABLE)]
     _write(folder / TRANSFORMERS_RECORD, TRANSFORMERS_FORMAT, checked, contents)
@@ -120,7 +122,12 @@ def _own_crc(record: dict[str, Any], keys: Iterable[str]) -> int:
 
 
 def _check_own_crc(record: dict[str, Any], keys: Iterable[str]) -> None:
-    if "own_crc32" in record and record["own_crc32"] != _own_crc(record, keys):
+    """It covers these keys, and in a later release's record perhaps all the others too."""
+    stored = record.keys() - {"format", "crc32", "own_crc32"}
+    if "own_crc32" in record and record["own_crc32"] not in (
+        _own_crc(record, keys),
+        _own_crc(record, stored),
+    ):
         raise ValueError("the record has changed")
 
 

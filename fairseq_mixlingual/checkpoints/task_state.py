@@ -3,13 +3,14 @@
 import base64
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
+import msgspec
 import numpy as np
 
 from fairseq_mixlingual.checkpoints.privacy import without_folders
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.files.stored import expect, is_count
+from fairseq_mixlingual.files.stored import Count
 from fairseq_mixlingual.files.versions import Format
 from fairseq_mixlingual.vocabulary.framing import INSTRUCTIONS, Route
 from fairseq_mixlingual.vocabulary.vocabulary import Tokens, Vocabulary
@@ -18,16 +19,27 @@ FORMAT = Format(
     "checkpoint",
     [lambda record: {**record, "search": {}, "network": None, "origin": {}, "command": []}],
 )
-FORM = {
-    "routes": [[str]],
-    "max_source_positions": is_count,
-    "shortlists": {str: str},
-    "search": {str: bool | int | float | str | list | tuple},
-    "network": dict | None,
-    "origin": {str: str},
-    "command": [str],
-}
-NETWORK_FORM = {"config": {"model_type": str}, "ties": {str: str}}
+
+
+class PublicConfig(TypedDict):
+    model_type: str
+
+
+class PublicNetwork(TypedDict):
+    """What it takes to build a public model's network again, without the hub."""
+
+    config: PublicConfig  # transformers' config.json
+    ties: dict[str, str]  # each weight that is another's, with that one's name
+
+
+class StoredTask(msgspec.Struct):
+    routes: list[Route]
+    max_source_positions: Count
+    shortlists: dict[str, str]
+    search: dict[str, bool | int | float | str | list[str]]
+    network: PublicNetwork | None
+    origin: dict[str, str]
+    command: list[str]
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,16 @@ class TaskState:
     network: Mapping[str, Any] | None = None  # of a public model: a `PublicNetwork`
     origin: Mapping[str, str] = field(default_factory=dict)  # its name, revision and licence
     command: Sequence[str] = ()  # the words of the command that trained it
+
+    def model_type(self, arch: str = "mixlingual") -> str:
+        """That of its family."""
+        return self.network["config"]["model_type"] if self.network else arch.partition("_")[0]
+
+    @property
+    def position_rows(self) -> int:
+        """Those of a public model's table of positions. Other models have no such limit here."""
+        config = self.network["config"] if self.network else {}
+        return config.get("max_position_embeddings", 2**31)
 
     def shortlist(self, lang: str) -> Tokens:
         """The ids to choose output from, in order. The end symbol is among them."""
@@ -66,16 +88,21 @@ class TaskState:
         if not stored or "routes" not in stored:
             raise InputError(f"{where} was not trained with `--task mixlingual` or `--task unilm`")
         record = FORMAT.read(stored, where)
-        expect(record, FORM)
-        if record["network"] is not None:
-            expect(record["network"], NETWORK_FORM)
-            expect(record["routes"], [lambda route: route[0] in INSTRUCTIONS])
+        checked = msgspec.convert(record, StoredTask)
+        if (
+            checked.network
+            and not {route.objective for route in checked.routes} <= INSTRUCTIONS.keys()
+        ):
+            raise ValueError("an unknown objective")
         return cls(
             Vocabulary.from_dict(record["vocabulary"], where),
-            [Route(*route) for route in record["routes"]],
-            record["max_source_positions"],
-            {lang: _from_bits(bits) for lang, bits in record["shortlists"].items()},
-            *(record[key] for key in ("search", "network", "origin", "command")),
+            checked.routes,
+            checked.max_source_positions,
+            {lang: _from_bits(bits) for lang, bits in checked.shortlists.items()},
+            checked.search,
+            record["network"],
+            checked.origin,
+            checked.command,
         )
 
 

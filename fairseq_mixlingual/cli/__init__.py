@@ -71,7 +71,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except InputError as error:
-        return _fail(str(error))
+        return _fail(error.with_flags)
     except MemoryError:
         return _fail("out of memory; allow this command more, or give it less at a time")
     except OSError as error:

@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.checkpoints.opening import open_checkpoint
+    from fairseq_mixlingual.importing.opening import open_checkpoint
     from fairseq_mixlingual.preparation.add_language import respelled, with_language
     from fairseq_mixlingual.preparation.folders import locked
     from fairseq_mixlingual.preparation.manifest import Manifest

@@ -82,8 +82,8 @@ def _read_pairs(args: argparse.Namespace) -> tuple[dict[int, tuple[str, str]], i
                 raise InputError(f"{wanted.at(index)}: empty reference; -ir skips such lines")
         elif not summary.strip():
             if not args.ignore_empty_summary:
-                cure = "-is skips such lines, and `mixlingual score` counts them as 0"
-                raise InputError(f"{found.at(index)}: empty summary; {cure}")
+                advice = "-is skips such lines, and `mixlingual score` counts them as 0"
+                raise InputError(f"{found.at(index)}: empty summary; {advice}")
         else:
             pairs[index] = (summary, reference)
     if not pairs:

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.checkpoints.description import describe
+    from fairseq_mixlingual.importing.description import describe
 
     check_distinct([args.model], "-")
     facts = describe(args.model)

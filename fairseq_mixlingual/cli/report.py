@@ -14,16 +14,15 @@ import logging
 import os
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from fairseq_mixlingual.cli._line_files import check_distinct
 from fairseq_mixlingual.cli._records import add_format_arguments, add_ref_lists_argument, side_file
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.files.atomic import atomic_write
 
 logger = logging.getLogger(__name__)
 
 _TEXT_FLAGS = ("ref", "hyp", "lang", "input", "source_lang", "field", "ref_field", "hyp_field")
-_SUFFIXES = (".html", ".md", ".tex")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,87 +47,47 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.evaluation.report.experiments.folder import holds_experiments
+    from fairseq_mixlingual.evaluation.report.report import report
 
-    if args.run_dir is None:
-        return _report_files(args)
-    if given := [name for name in (*_TEXT_FLAGS, "log", "format", "encoding") if vars(args)[name]]:
+    given = [name for name in (*_TEXT_FLAGS, "log", "format", "encoding") if vars(args)[name]]
+    if args.run_dir and given:
         flag = given[0].replace("_", "-")
         raise InputError(f"a folder brings its own files; leave out {args.run_dir} or --{flag}")
-    if not args.run_dir.is_dir():
-        raise InputError(f"{args.run_dir} is not a folder; name a run, or give --ref and --hyp")
-    if args.output and args.output.is_file() and args.output.suffix.lower() not in _SUFFIXES:
-        raise InputError(f"{args.output} is a file, and no page; give --output another name")
-    if holds_experiments(args.run_dir):
-        return _report_experiments(args.run_dir, args.output or args.run_dir / "report")
-    return _report_run(args.run_dir, _page_path(args.output or args.run_dir))
+    has_texts = not (args.run_dir or args.log) or bool(set(given) & set(_TEXT_FLAGS))
+    report(
+        args.run_dir, args.output, logs=args.log or (), **(_read_texts(args) if has_texts else {})
+    )
 
 
-def _report_experiments(folder: Path, output: Path) -> None:
-    from fairseq_mixlingual.evaluation.report.experiments.files import report_files
-    from fairseq_mixlingual.evaluation.report.experiments.folder import read_experiments
+def _read_texts(args: argparse.Namespace) -> dict[str, Any]:
+    from fairseq_mixlingual.evaluation.report.inputs import read_test_set
+    from fairseq_mixlingual.evaluation.report.report import page_path
 
-    if output.exists() and not output.is_dir():
-        raise InputError(f"{output} is a file; give --output a folder")
-    files = report_files(read_experiments(folder))
-    output.mkdir(parents=True, exist_ok=True)
-    for name, text in files.items():
-        with atomic_write(output / name) as file:
-            file.write(text)
-    logger.info(f"wrote {', '.join(files)} in {output}")
-
-
-def _report_run(folder: Path, page: Path) -> None:
-    from fairseq_mixlingual.evaluation.report import comparison_page, inputs
-
-    logs = inputs.logs_in(folder)
-    read = [folder / "test.jsonl", folder / "scores.json", *folder.glob("outputs/*.txt")]
-    check_distinct([folder, *logs, *read], page)
-    if scored := inputs.read_run(folder):
-        comparison_page.write_report(page, *scored, logs)
-    elif logs:
-        inputs.check_logged(logs)
-        comparison_page.write_training_report(page, logs)
-    else:
-        raise InputError(
-            f"{folder} has no outputs and no train.log; name a run of `mixlingual train`, "
-            "fairseq-train or shell/experiments.sh, or give --ref and --hyp"
-        )
-    logger.info(f"wrote {page}")
-
-
-def _report_files(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.evaluation.report import comparison_page, inputs
-    from fairseq_mixlingual.evaluation.report.comparison import compare
-
-    logs, systems, page = args.log or [], _systems(args.hyp or []), _page_path(args.output)
-    has_texts = not logs or any(vars(args)[name] for name in _TEXT_FLAGS)
-    missing = [f"--{name}" for name in ("ref", "hyp", "lang") if not vars(args)[name]]
-    if has_texts and missing:
+    systems = _systems(args.hyp or [])
+    if missing := [f"--{name}" for name in ("ref", "hyp", "lang") if not vars(args)[name]]:
         raise InputError(f"name the folder of a run, or give {' and '.join(missing)}")
     if args.field and not args.input:
         raise InputError("--field needs --input, which may be the same file as --ref")
-    check_distinct(list({args.input, args.ref, *systems.values(), *map(str, logs)}), str(page))
-    for log in logs:
-        inputs.check_logged([log])
-    if has_texts:
-        # A baseline's plain lines may stand beside another system's records.
-        plain = {path for path in systems.values() if path.lower().endswith((".txt", ".log"))}
-        fieldless = plain if plain != set(systems.values()) else set()
-        outputs = {
-            name: side_file(
-                args, path, None if path in fieldless else args.hyp_field, "--hyp-field"
-            )
-            for name, path in systems.items()
-        }
-        articles = side_file(args, args.input, args.field, "--field") if args.input else None
-        references = side_file(args, args.ref, args.ref_field, "--ref-field")
-        langs = args.source_lang, args.lang
-        test_set = inputs.read_test_set(articles, references, outputs, *langs, args.ref_lists)
-        comparison_page.write_report(page, compare(test_set), test_set, logs)
-    else:
-        comparison_page.write_training_report(page, logs)
-    logger.info(f"wrote {page}")
+    check_distinct(list({args.input, args.ref, *systems.values()}), page_path(args.output))
+    # A baseline's plain lines may stand beside another system's records.
+    plain = {path for path in systems.values() if path.lower().endswith((".txt", ".log"))}
+    fieldless = plain if plain != set(systems.values()) else set()
+    outputs = {
+        name: side_file(args, path, None if path in fieldless else args.hyp_field, "--hyp-field")
+        for name, path in systems.items()
+    }
+    articles = side_file(args, args.input, args.field, "--field") if args.input else None
+    references = side_file(args, args.ref, args.ref_field, "--ref-field")
+    texts = read_test_set(
+        articles, references, outputs, args.source_lang, args.lang, args.ref_lists
+    )
+    return {
+        "references": list(zip(texts.references, *texts.further_references, strict=True)),
+        "outputs": texts.outputs,
+        "articles": texts.articles,
+        "lang": args.lang,
+        "source_lang": args.source_lang,
+    }
 
 
 def _systems(values: list[str]) -> dict[str, str]:
@@ -145,8 +104,3 @@ def _systems(values: list[str]) -> dict[str, str]:
             raise InputError(f"two systems are called {name}; give each a name, as --hyp NAME=FILE")
         systems[name] = path
     return systems
-
-
-def _page_path(output: Path | None) -> Path:
-    path = output or Path()
-    return path / "report.html" if path.is_dir() else path

@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from fairseq_mixlingual.evaluation.scoring import checks, files, results
-    from fairseq_mixlingual.evaluation.scoring.further import FurtherMetrics
+    from fairseq_mixlingual.evaluation.scoring.optional_metrics import OptionalMetrics
     from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
     from fairseq_mixlingual.evaluation.scoring.score import score_texts
     from fairseq_mixlingual.evaluation.scoring.texts import read_texts
@@ -80,7 +80,7 @@ def run(args: argparse.Namespace) -> None:
         systems[1] if args.compare else None,
         [metric for metric in ("bleu", "chrf") if getattr(args, metric)],
         installed=bool(args.backend),
-        further=FurtherMetrics(*(getattr(args, name) for name in FurtherMetrics._fields)),
+        optional=OptionalMetrics(*(getattr(args, name) for name in OptionalMetrics._fields)),
         ref_lang=args.ref_lang,
     )
     if args.per_line:

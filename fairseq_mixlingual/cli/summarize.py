@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from fairseq_mixlingual.cli import _records
 from fairseq_mixlingual.errors import WITHHELD
 from fairseq_mixlingual.files.atomic import is_stream
-from fairseq_mixlingual.generation.settings import OPTIONS, PRECISIONS, flag_of
+from fairseq_mixlingual.search.options import OPTIONS, PRECISIONS, flag_of
 
 if TYPE_CHECKING:
     from fairseq_mixlingual.pipeline.pipeline import Pipeline

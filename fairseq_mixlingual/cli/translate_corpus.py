@@ -12,8 +12,10 @@ import argparse
 from pathlib import Path
 
 from fairseq_mixlingual.cli._records import Flags, add_format_arguments
-from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.generation.settings import PRECISIONS
+from fairseq_mixlingual.search.options import PRECISIONS
+
+_OPTIONS = """lang into translator side back_translator no_filter min_rouge1 min_rouge2 beam max_len
+    precision batch_size device chunk_size format encoding"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -65,26 +67,13 @@ def add_translator_arguments(flags: Flags, required: bool) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_mixlingual.training.corpora import language_code, pairs_in
-    from fairseq_mixlingual.training.translation import corpus
-    from fairseq_mixlingual.training.translation.translators import Translators
+    from fairseq_mixlingual.training.translation.corpus import MANIFEST, PAIRS, describe
+    from fairseq_mixlingual.training.translation.translate_corpus import translate_corpus
 
-    if len(args.data) > 2:
-        raise InputError("give one table or two files; for many tables, give a glob in quotes")
+    options = {name: getattr(args, name) for name in _OPTIONS.split()}
     fields = args.fields.split(",") if args.fields else ()
-    names = ("beam", "max_len", "precision", "batch_size", "device")
-    options = {name: getattr(args, name) for name in names}
-    job = corpus.Translation(
-        pairs_in(args.data, fields, args.format, args.encoding),
-        language_code(args.lang),
-        language_code(args.into),
-        args.side,
-        Translators(args.translator, args.back_translator, not args.no_filter, **options),
-        args.min_rouge1,
-        args.min_rouge2,
-        args.chunk_size,
+    found = translate_corpus(
+        args.data, args.folder, fields=fields, progress=not args.quiet, **options
     )
-    print(corpus.describe(corpus.translate_corpus(job, args.folder, not args.quiet)))
-    print(
-        f"The pairs are in {args.folder / corpus.PAIRS}, listed by {args.folder / corpus.MANIFEST}."
-    )
+    print(describe(found))
+    print(f"The pairs are in {args.folder / PAIRS}, listed by {args.folder / MANIFEST}.")

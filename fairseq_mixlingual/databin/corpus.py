@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from fairseq_mixlingual.databin.shard import Shard
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.files.stored import expect, read_json, reporting_damage
+from fairseq_mixlingual.files.stored import read_json, reporting_damage
 from fairseq_mixlingual.files.versions import Format
 
 # Each kind of corpus has one language for each of its sides.
@@ -21,11 +23,12 @@ FORMAT = Format("corpus")
 RECORD = "corpus.json"
 MAX_WEIGHT = 1_000_000_000
 SHARD_NAME = re.compile(r"[\w-]+\.source-target\.(source|target)\.(bin|idx)")
-FORM = {
-    "vocabulary": str,
-    "weight": lambda weight: 0 < weight <= MAX_WEIGHT,
-    "checksums": lambda files: all(map(SHARD_NAME.fullmatch, files.keys())),
-}
+
+
+class StoredCorpus(msgspec.Struct):
+    vocabulary: str
+    weight: Annotated[float, msgspec.Meta(gt=0, le=MAX_WEIGHT)]
+    checksums: dict[Annotated[str, msgspec.Meta(pattern=rf"^{SHARD_NAME.pattern}\Z")], Any]
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ class Corpus:
             return None
         with reporting_damage(f"{path} is damaged; prepare this corpus again"):
             record = FORMAT.read(read_json(path), path)
-            expect(record, FORM)
+            msgspec.convert(record, StoredCorpus)
         if record.get("langs", list(self.langs)) != list(self.langs):
             raise InputError(
                 f"{self.folder} was prepared as text in {record['langs']}; "

@@ -42,18 +42,18 @@ def verify(corpus: Corpus, split: str, vocabulary: Vocabulary) -> None:
 
 def _check_dictionary(path: Path, vocabulary: Vocabulary) -> None:
     """fairseq-preprocess leaves a copy of the dictionary that it used for each side."""
-    cure = "run fairseq-preprocess with `--joined-dictionary --srcdict DATA_BIN/dict.txt`"
+    advice = "run fairseq-preprocess with `--joined-dictionary --srcdict DATA_BIN/dict.txt`"
     if tuple(vocabulary.symbols[:4]) != FAIRSEQ_SPECIALS:
         raise InputError(
             f"{path.parent}: fairseq-preprocess cannot write this model's ids, whose control "
             "symbols are not fairseq's; list the corpus in the manifest instead"
         )
     if not path.is_file():
-        raise InputError(f"{path} is missing; {cure}")
+        raise InputError(f"{path} is missing; {advice}")
     lines = path.read_bytes().decode(errors="replace").rstrip("\n").split("\n")
     used = [*FAIRSEQ_SPECIALS, *(line.rpartition(" ")[0] for line in lines)]
     if len(used) not in vocabulary.sizes or used != vocabulary.symbols[: len(used)]:
-        raise InputError(f"{path} is not this data-bin's vocabulary; {cure}")
+        raise InputError(f"{path} is not this data-bin's vocabulary; {advice}")
 
 
 def _check_ids(shard: Shard, lang: str, vocabulary: Vocabulary) -> None:

@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from fairseq_mixlingual.checkpoints import hub
 from fairseq_mixlingual.errors import InputError, import_extra
+from fairseq_mixlingual.importing import hub
 from fairseq_mixlingual.models.gpu import without_cudnn_attention
 from fairseq_mixlingual.models.transformers_library import import_transformers
 

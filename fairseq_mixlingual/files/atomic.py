@@ -4,7 +4,6 @@ Each is written under a hidden name beside its own, which its writer keeps locke
 locked was left by a kill, and the next writer of that file removes it.
 """
 
-import ctypes
 import fcntl
 import os
 import re
@@ -16,7 +15,6 @@ from pathlib import Path
 from typing import IO, Any
 
 _OPEN_STREAM = re.compile(r"/dev/std(out|err)|(/dev|/proc/self)/fd/\d+")
-_AT_FDCWD, _RENAME_EXCHANGE = -100, 2  # Linux's
 
 
 def is_stream(path: Path) -> bool:
@@ -76,11 +74,9 @@ def atomic_folder(path: Path) -> Iterator[Path]:
             with open(each, "rb") as file:
                 os.fsync(file.fileno())
         keep_permissions(target, partial)
-        if not target.exists():
-            partial.rename(target)
-        elif not _exchange(partial, target):
+        if target.exists():
             target.rename(aside)
-            partial.rename(target)
+        partial.rename(target)
     except OSError as error:
         error.filename = str(path)
         raise
@@ -137,9 +133,3 @@ def _lock(descriptor: int, kind: int = fcntl.LOCK_EX) -> bool:
     except OSError as error:  # Lustre, for one, can be mounted without locks
         return not isinstance(error, BlockingIOError)
     return True
-
-
-def _exchange(one: Path, other: Path) -> bool:
-    """Swap two names in one step. False where that cannot be done, as on NFS or macOS."""
-    rename = getattr(ctypes.CDLL(None), "renameat2", lambda *_: -1)
-    return rename(_AT_FDCWD, bytes(one), _AT_FDCWD, bytes(other), _RENAME_EXCHANGE) == 0

@@ -21,7 +21,7 @@ _decoder = json.JSONDecoder(
     parse_int=Number, parse_float=Number, parse_constant=lambda _: None, strict=False
 )
 decode = _decoder.decode
-_CURE = "put one whole object on each line, or all of them in one array"
+_ADVICE = "put one whole object on each line, or all of them in one array"
 _ARRAY_OF_OBJECTS = re.compile(r"\s*\[\s*(?:\{|\]?\s*$)")
 _SPACE = re.compile(r"\s*")
 
@@ -34,7 +34,7 @@ def read_jsonl(path: str | Path, lines: Iterable[str], pick: Callable[[Any], T])
         except FieldError as error:
             raise error_at(path, number, str(error)) from None
         except RecursionError:
-            raise error_at(path, number, f"nested too deeply; {_CURE}") from None
+            raise error_at(path, number, f"nested too deeply; {_ADVICE}") from None
         except UnicodeEncodeError as error:
             half = ascii(error.object[error.start]).strip("'")
             problem = f"{half} is half of a character (a lone surrogate); remove it"
@@ -53,9 +53,9 @@ def _records(path: str | Path, lines: Iterator[str]) -> Iterator[tuple[int, Any]
                 yield number, decode(line)
     except json.JSONDecodeError as error:
         problem = f"not JSON at column {error.colno} ({error.msg.removesuffix(' at')})"
-        raise error_at(path, number + error.lineno - 1, f"{problem}; {_CURE}") from None
+        raise error_at(path, number + error.lineno - 1, f"{problem}; {_ADVICE}") from None
     except RecursionError:
-        raise error_at(path, number, f"nested too deeply; {_CURE}") from None
+        raise error_at(path, number, f"nested too deeply; {_ADVICE}") from None
 
 
 def _items(text: str, line: int) -> Iterator[tuple[int, Any]]:

@@ -96,14 +96,6 @@ def _encoding(name: str, head: bytes, declared: str | None) -> str:
     encoding = codecs.lookup(declared or "utf-8").name
     if encoding in ("utf-16", "utf-32") and head:
         raise InputError(f"{name}: no byte order mark; say {encoding}-le or {encoding}-be")
-    # One encoding covers several files, and an old one would garble a UTF-8 file in silence.
-    if not encoding.startswith("utf"):
-        sample = head.decode("utf-8", "replace")[:-1]
-        if "\ufffd" not in sample and len(re.findall("[^\0-\x7f]", sample)) >= 8:
-            raise InputError(
-                f"{name}: this file is UTF-8, not {declared}; leave the encoding out, and convert "
-                f"any file that needs it with `iconv -f {declared} -t utf-8`"
-            )
     return encoding
 
 

@@ -4,9 +4,13 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from fairseq_mixlingual.errors import InputError
+
+Count = Annotated[int, msgspec.Meta(gt=0, lt=2**62)]
 
 
 @contextmanager
@@ -16,7 +20,15 @@ def reporting_damage(message: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError):
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+        msgspec.MsgspecError,
+    ):
         raise InputError(message) from None
 
 
@@ -26,30 +38,3 @@ def read_json(path: Path) -> Any:
         return json.loads(path.read_bytes())
     except RecursionError:
         raise ValueError(f"{path} is nested too deeply") from None
-
-
-def expect(value: Any, form: Any) -> None:
-    """Raise a ValueError unless the value has this form.
-
-    A form is a type, a predicate, `[form]` for a list, `{str: form}` for any keys, or
-    `{"key": form, ...}` for at least those keys.
-    """
-    if isinstance(form, list):
-        expect(value, list | tuple)
-        for item in value:
-            expect(item, form[0])
-    elif isinstance(form, dict):
-        expect(value, dict)
-        for key in value if str in form else form:
-            expect(key, str)
-            expect(value.get(key, ...), form.get(str) or form[key])
-    elif not (form(value) if _is_predicate(form) else isinstance(value, form)):
-        raise ValueError(f"expected {form}, not a {type(value).__name__}")
-
-
-def is_count(value: Any) -> bool:
-    return type(value) is int and 0 < value < 2**63
-
-
-def _is_predicate(form: Any) -> bool:
-    return callable(form) and not isinstance(form, type)

@@ -74,8 +74,8 @@ class Table:
                     raise error_at(path, line, _wrong_width(len(cells), layout))
                 line += length
         except csv.Error as error:
-            cure = 'close it at the end of its cell, and write a quote inside a cell as ""'
-            raise error_at(path, line, f"a quote is left open ({error}); {cure}") from None
+            advice = 'close it at the end of its cell, and write a quote inside a cell as ""'
+            raise error_at(path, line, f"a quote is left open ({error}); {advice}") from None
 
     def _tsv(self) -> Rows:
         """Both dialects read alike up to the first cell that opens with a quote."""
@@ -131,8 +131,8 @@ def _by_header(
     *_, line, names = closest
     missing = next(field for field in fields if find_name(field, names) is None)
     problem = f"no field {missing!r}, only {list_names(names)}"
-    cure = "correct the field names, or give column numbers if the file has no header"
-    raise error_at(path, line, f"{problem}; {cure}")
+    advice = "correct the field names, or give column numbers if the file has no header"
+    raise error_at(path, line, f"{problem}; {advice}")
 
 
 def _by_number(

@@ -43,7 +43,7 @@ class Selection:
             shards = corpus.open(split)
             if route.source != self._langs(corpus)[0]:
                 shards = shards[::-1]
-            room = made.room(self._text_room(route), self.max_target)
+            room = made.room(self._max_text_length(route), self.max_target)
             streams.append(kind(corpus, route, made, shards[0], shards[-1], room, keep_empty))
         return [stream for stream in streams if len(stream)]
 
@@ -74,8 +74,12 @@ class Selection:
         resolve = self.data.vocabulary.resolve_language
         return resolve(corpus.langs[0]), resolve(corpus.langs[-1])
 
-    def _text_room(self, route: Route) -> int:
-        return self.framing(route).text_room(self.max_source) if self.framing else self.max_source
+    def _max_text_length(self, route: Route) -> int:
+        return (
+            self.framing(route).max_text_length(self.max_source)
+            if self.framing
+            else self.max_source
+        )
 
     def _wants(self, route: Route) -> bool:
         named = {self.source_lang, self.target_lang} - {None}

@@ -10,12 +10,13 @@ UNLIMITED = 2**31
 
 class Network(nn.Module):
     shape: Any  # one of `shape.Shape`'s kinds
+    model_type: str  # that of its family
 
     def load_weights(self, weights: Mapping[str, Tensor]) -> None:
         """Take a checkpoint's weights, to generate with."""
         self.load_state_dict(weights)
 
-    def output_room(self, source: int) -> int:
+    def max_output_length(self, source: int) -> int:
         """The most tokens of text that can follow so many of a source."""
         return UNLIMITED
 

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -17,37 +17,32 @@ from fairseq_mixlingual.models.transformers_library import import_transformers
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
 
-class PublicNetwork(NamedTuple):
-    """What it takes to build a network again, without the hub."""
-
-    config: dict[str, Any]  # transformers' config.json
-    ties: dict[str, str]  # each weight that is another's, with that one's name
-
-
 class Pretrained(Network):
     """Its weights are not set until a checkpoint is loaded."""
 
+    runs_packed: bool | None = None  # whether our faster layers agree with it, once that is known
+
     def __init__(
         self,
-        public: PublicNetwork,
+        public: Mapping[str, Any],
         vocabulary: Vocabulary,
         shape: PretrainedShape = NO_LORA,
         **overrides: float,
     ) -> None:
-        """`overrides` replace those values of the configuration that it has."""
+        """`public` is `TaskState.network`. `overrides` replace values that its config has."""
         super().__init__()
         self.shape, self.pad = shape, vocabulary.pad
         self.prompt_length = len(vocabulary.conventions.prompt) if vocabulary.conventions else 1
         transformers = import_transformers()
         from transformers.initialization import no_init_weights
 
-        settings = copy.deepcopy(public.config)
+        settings = copy.deepcopy(public["config"])
         overrides |= dict.fromkeys(("vocab_size", "decoder_vocab_size"), len(vocabulary))
         settings |= {name: value for name, value in overrides.items() if name in settings}
         config = transformers.CONFIG_MAPPING[settings["model_type"]].from_dict(settings)
         with no_init_weights():
             self.network = transformers.AutoModelForSeq2SeqLM.from_config(config, dtype="float32")
-        self.ties = public.ties
+        self.ties, self.model_type = public["ties"], config.model_type
         self._tie()
         for module in list(self.network.modules()):
             for name, child in module.named_children():
@@ -74,7 +69,7 @@ class Pretrained(Network):
         self.load_state_dict({name: each.float() for name, each in weights.items()}, assign=True)
         self._tie()
 
-    def output_room(self, source: int) -> int:
+    def max_output_length(self, source: int) -> int:
         rows = getattr(self.network.config, "max_position_embeddings", UNLIMITED)
         return rows - self.prompt_length
 
@@ -82,9 +77,15 @@ class Pretrained(Network):
         yield from super().embedding_weights()
         yield self.embedding
 
+    @property
+    def halves(self) -> tuple[Any, Any]:
+        return self.network.get_encoder(), self.network.get_decoder()
+
     def stacks(self) -> list[nn.ModuleList]:
-        halves = self.network.get_encoder(), self.network.get_decoder()
-        return [half.block if hasattr(half, "block") else half.layers for half in halves]
+        return [
+            next(child for child in half.children() if isinstance(child, nn.ModuleList))
+            for half in self.halves
+        ]
 
     def encode(self, src_tokens: Tensor) -> tuple[Tensor, Tensor]:
         """The states (B, T, D) of sources that are padded on the right, and which are real."""

@@ -49,6 +49,8 @@ class Stack(nn.Module):
 
 
 class Transformer(Network):
+    model_type = "mixlingual"
+
     shape: TransformerShape
 
     def __init__(

@@ -31,6 +31,8 @@ def attention_mask(modes: Tensor, first_lengths: Tensor, lengths: Tensor, width:
 
 
 class UniLM(Network):
+    model_type = "unilm"
+
     shape: UniLMShape
 
     def __init__(
@@ -60,7 +62,7 @@ class UniLM(Network):
         """(V, D): the input embedding, and the output layer."""
         return self.embed_tokens.weight
 
-    def output_room(self, source: int) -> int:
+    def max_output_length(self, source: int) -> int:
         return self.shape.max_positions - source - 3  # [SOS], and an [EOS] for each segment
 
     def stacks(self) -> list[nn.ModuleList]:

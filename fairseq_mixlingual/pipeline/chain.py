@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.generation.settings import flag_of
 from fairseq_mixlingual.pipeline.condense import Condenser
 from fairseq_mixlingual.pipeline.constraints import Constraints, written_term
 from fairseq_mixlingual.pipeline.glossary import Glossary
@@ -23,6 +22,7 @@ from fairseq_mixlingual.pipeline.summarizing import search_raw, summarize
 from fairseq_mixlingual.pipeline.summary import Draft
 from fairseq_mixlingual.pipeline.text_model import Search, Step
 from fairseq_mixlingual.pipeline.translating import SentencePairs, Translator
+from fairseq_mixlingual.search.options import flag_of
 from fairseq_mixlingual.text.layout import as_running_text
 
 Candidates = list[Draft]  # sound ones, best first, or else one with faults
@@ -67,9 +67,11 @@ class Chain:
             return self._summarize(plan.summarize, texts, constraints, terms)
 
         # What the summarizer will not read need not be translated.
-        room = plan.summarize.model.room(plan.summarize.route, self._request.search)
+        max_length = plan.summarize.model.max_input_length(
+            plan.summarize.route, self._request.search
+        )
         if self._request.condenses:
-            texts = [Condenser(plan.before, 2 * room)(text) for text in texts]
+            texts = [Condenser(plan.before, 2 * max_length)(text) for text in texts]
         translated = [
             sound_sentences([draft for _, draft in pairs], plan.before.route.target)
             for pairs in self._translator(plan.before).texts(texts)
@@ -96,8 +98,7 @@ class Chain:
         return self._request.search if is_main else self._request.translator_search
 
     def _translator(self, step: Step) -> Translator:
-        raw = self._request.raw or self._request.raw_translator
-        return Translator(step, self._search_of(step), raw)
+        return Translator(step, self._search_of(step), self._request.raw)
 
     def _translate_only(
         self, texts: Sequence[str], constraints: list[Constraints], terms: list[dict[str, str]]
@@ -169,13 +170,13 @@ class Chain:
         return summarize(step, self._request.search, texts, constraints, steer)
 
     def _fitted(self, step: Step, texts: Sequence[str]) -> list[str]:
-        room, fitted = step.model.room(step.route, self._request.search), []
+        max_length, fitted = step.model.max_input_length(step.route, self._request.search), []
         condenses = self._request.condenses and step.route.objective != "mt"
         for text in texts:
             given = text if self._request.raw else as_running_text(text)
-            if step.model.size(given, step.route.source) > room:
+            if step.model.size(given, step.route.source) > max_length:
                 self._counts["condensed" if condenses else "truncated"] += 1
-                text = Condenser(step, room)(text) if condenses else text
+                text = Condenser(step, max_length)(text) if condenses else text
             fitted.append(text)
         return fitted
 
@@ -199,7 +200,5 @@ def _check_supported(step: Step, search: Search, controls: Mapping[str, Any]) ->
 
 def _unsupported(step: Step, flag: str) -> InputError:
     if step.model.supports:
-        return InputError(
-            f"an export cannot do {flag}; use the checkpoint, with --precision int8 for speed"
-        )
+        return InputError(f"an export cannot do {flag}; use the checkpoint, in int8 for speed")
     return InputError(f"a command cannot do {flag}; name a model, or leave it out")

@@ -20,7 +20,7 @@ from fairseq_mixlingual.text.words import split_words
 MOST_SHARES = 4  # a part gives no more than so many times its even share, or one sentence
 
 
-class Sentence(NamedTuple):
+class Passage(NamedTuple):
     text: str
     speaker: str  # the label of its turn, if it is in one
     size: int  # in pieces, with that label
@@ -46,7 +46,7 @@ class Condenser:
         if (size := self._size(document)) <= self.room:
             return document
         parts = self.parts(document)
-        part_of: dict[Sentence, int] = {}  # a repeated sentence belongs to its first part
+        part_of: dict[Passage, int] = {}  # a repeated sentence belongs to its first part
         for number, part in enumerate(parts):
             for sentence in part:
                 part_of.setdefault(sentence, number)
@@ -55,18 +55,18 @@ class Condenser:
         weights = {w: math.log(n) * math.log((len(words) + 1) / n) for w, n in counts.items()}
         early = {each: 1 + 1 / math.sqrt(1 + place) for place, each in enumerate(part_of)}
 
-        def worth(sentence: Sentence) -> float:
+        def worth(sentence: Passage) -> float:
             typical = math.fsum(weights[word] for word in words[sentence])
             return early[sentence] * (1 + typical) / math.sqrt(sentence.size)
 
-        def fits(sentence: Sentence) -> bool:
+        def fits(sentence: Passage) -> bool:
             given = taken[part_of[sentence]]
             return sentence.size <= room and (not given or given + sentence.size <= share)
 
         chosen, taken = set(), Counter[int]()
         room, share = self.room, MOST_SHARES * self.room / max(len(parts), 1)
 
-        def take(sentence: Sentence) -> None:
+        def take(sentence: Passage) -> None:
             nonlocal room
             chosen.add(sentence)
             taken[part_of[sentence]] += sentence.size
@@ -88,9 +88,9 @@ class Condenser:
             for speaker, turn in groupby(kept, key=lambda each: each.speaker)
         )
 
-    def parts(self, text: str) -> list[list[Sentence]]:
+    def parts(self, text: str) -> list[list[Passage]]:
         """Runs of sentences that fit, ending with a paragraph if they can."""
-        parts: list[list[Sentence]] = []
+        parts: list[list[Passage]] = []
         used = math.inf
         for speaker, paragraph in _turns(unwrap(text).split("\n")):
             if 2 * self._size(speaker) > self.room:
@@ -107,12 +107,12 @@ class Condenser:
                 used += sentence.size
         return parts
 
-    def _halves(self, sentence: str, speaker: str) -> Iterator[Sentence]:
+    def _halves(self, sentence: str, speaker: str) -> Iterator[Passage]:
         """The sentence, in clauses if it would take more than half of the room."""
         size = self._size(speaker + sentence) + 1  # after a space, it may take another piece
         most = self.room / 2 if " " in sentence else self.room
         if size <= most or len(sentence) == 1:
-            yield Sentence(sentence, speaker, size)
+            yield Passage(sentence, speaker, size)
             return
         for half in filter(None, split_in_two(sentence, self.lang)):
             yield from self._halves(half, speaker)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.generation.settings import TEXT_CONTROLS, flag_of
 from fairseq_mixlingual.pipeline.summary import Problem
 from fairseq_mixlingual.pipeline.text_model import Prompt, Step
+from fairseq_mixlingual.search.options import TEXT_CONTROLS, flag_of
 from fairseq_mixlingual.text.scripts import foreign_letters
 from fairseq_mixlingual.text.terms import fold, has_term, names_in, term_pattern
 from fairseq_mixlingual.text.words import is_unspaced

@@ -9,7 +9,7 @@ from fairseq_mixlingual.files.formats import format_by_name
 from fairseq_mixlingual.files.lines import read_lines
 from fairseq_mixlingual.files.records import RecordFile
 from fairseq_mixlingual.files.tables import header_of
-from fairseq_mixlingual.generation.settings import checked_value
+from fairseq_mixlingual.search.options import checked_value
 from fairseq_mixlingual.text.languages import base_language, english_name
 from fairseq_mixlingual.text.terms import fold, has_term
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
@@ -11,19 +10,19 @@ import numpy as np
 
 from fairseq_mixlingual.checkpoints.export_folder import read_transformers_record
 from fairseq_mixlingual.databin.integrity import checksum
+from fairseq_mixlingual.engines.batching import map_in_batches
+from fairseq_mixlingual.engines.engine import Engine, Searcher
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.generation.batching import map_in_batches
-from fairseq_mixlingual.generation.consensus import by_consensus
-from fairseq_mixlingual.generation.controls import Controls
-from fairseq_mixlingual.generation.engine import Engine, Searcher
-from fairseq_mixlingual.generation.hypotheses import Candidate, Demands, Hypothesis
-from fairseq_mixlingual.generation.settings import SearchSettings
 from fairseq_mixlingual.pipeline.text_model import Output, Prompt, Search, TextModel
+from fairseq_mixlingual.search.consensus import by_consensus
+from fairseq_mixlingual.search.constraints import Constraints
+from fairseq_mixlingual.search.hypotheses import Candidate, Hypothesis, SourceConstraints
+from fairseq_mixlingual.search.settings import SearchSettings
 from fairseq_mixlingual.text.languages import match_language
 from fairseq_mixlingual.text.terms import names_in
 from fairseq_mixlingual.vocabulary.framing import Route
 
-LEAST_ROOM = 8
+SHORTEST_INPUT = 8
 USUAL_BEAM = 16  # with a wider one, a batch has fewer texts
 
 
@@ -42,7 +41,7 @@ class LocalModel(TextModel):
         )
         self._vocabulary, self._path = task.vocabulary, Path(name).expanduser()
         is_our_export = self._path.is_dir() and read_transformers_record(self._path) is not None
-        self.is_published = bool(task.network) and not task.command and not is_our_export
+        self.is_published = bool(task.origin) and not task.command and not is_our_export
         self._encode = lru_cache(256)(self._vocabulary.encode)
         self._searcher = lru_cache(16)(self._new_searcher)
         self._settings = lru_cache(64)(self._new_settings)
@@ -69,20 +68,22 @@ class LocalModel(TextModel):
         return self._settings(search)
 
     def check(self, route: Route, search: Search) -> None:
-        self.room(route, search)
-        Controls(self.settings(search), self._vocabulary, route.target, None)
+        self.max_input_length(route, search)
+        Constraints(self.settings(search), self._vocabulary, route.target, None)
         self._searcher(route, search, ())
 
     def size(self, text: str, lang: str) -> int:
         return len(self._encode(text, lang))
 
-    def room(self, route: Route, search: Search) -> int:
-        room = self.engine.framing(route).text_room(self.engine.task.max_source_positions)
+    def max_input_length(self, route: Route, search: Search) -> int:
+        max_length = self.engine.framing(route).max_text_length(
+            self.engine.task.max_source_positions
+        )
         if search.max_source_len is None:
-            return room
-        if not LEAST_ROOM <= search.max_source_len <= room:
+            return max_length
+        if not SHORTEST_INPUT <= search.max_source_len <= max_length:
             raise InputError(
-                f"--max-source-len must be from {LEAST_ROOM} to this model's {room}, "
+                f"--max-source-len must be from {SHORTEST_INPUT} to this model's {max_length}, "
                 f"not {search.max_source_len}"
             )
         return search.max_source_len
@@ -101,17 +102,19 @@ class LocalModel(TextModel):
         return [outputs[index] for index in range(len(prompts))]
 
     def _generate(self, route: Route, search: Search, prompts: list[Prompt]) -> list[list[Output]]:
-        settings, room = self.settings(search), self.room(route, search)
-        sources = [self._encode(prompt.text, route.source)[:room] for prompt in prompts]
-        demands = [
-            Demands(prompt.terms, names_in(prompt.text) if settings.keep_language else ())
+        settings, max_length = self.settings(search), self.max_input_length(route, search)
+        sources = [self._encode(prompt.text, route.source)[:max_length] for prompt in prompts]
+        constraints = [
+            SourceConstraints(
+                prompt.terms, names_in(prompt.text) if settings.controls.keep_language else ()
+            )
             for prompt in prompts
         ]
         terms = {term for prompt in prompts for term in prompt.terms} if search.shortlist else ()
         searcher = self._searcher(route, search, tuple(sorted(terms)))
         width = settings.nbest if settings.sampling else settings.beam
         batch_size = min(search.batch_size, max(1, search.batch_size * USUAL_BEAM // width))
-        found = map_in_batches(searcher, sources, batch_size, demands)
+        found = map_in_batches(searcher, sources, batch_size, constraints)
         return [self._outputs(each, settings, route.target) for each in found]
 
     def _outputs(
@@ -135,14 +138,14 @@ class LocalModel(TextModel):
 
     def _new_settings(self, search: Search) -> SearchSettings:
         settings = self.engine.defaults.overridden(**dict(search.options))
-        return replace(settings, whole_ending=search.whole_ending)
+        return settings.changed(whole_ending=search.whole_ending)
 
     def _new_searcher(self, route: Route, search: Search, terms: tuple[str, ...]) -> Searcher:
         """A shortlist gains the pieces of all that an output must have."""
         settings, shortlist = self.settings(search), None
         if search.shortlist:
-            controls = Controls(settings, self._vocabulary, route.target, None)
-            demanded = [*map(controls.spell, terms), *controls.terms, controls.prefix]
+            constraints = Constraints(settings, self._vocabulary, route.target, None)
+            demanded = [*map(constraints.spell, terms), *constraints.terms, constraints.prefix]
             forms = chain.from_iterable(term.forms for term in demanded if term)
             pieces = np.array(list(chain.from_iterable(forms)), np.int64)
             shortlist = np.union1d(self.engine.task.shortlist(route.target), pieces)

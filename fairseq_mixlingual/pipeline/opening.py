@@ -4,15 +4,15 @@ import os
 import shutil
 from pathlib import Path
 
-from fairseq_mixlingual.checkpoints.hub import is_hub_name
-from fairseq_mixlingual.checkpoints.opening import is_export, open_checkpoint
+from fairseq_mixlingual.engines.ctranslate2_engine import ExportedEngine
 from fairseq_mixlingual.errors import InputError, WrongTypeError
 from fairseq_mixlingual.files.checksums import is_archive
-from fairseq_mixlingual.generation.ctranslate2_engine import ExportedEngine
-from fairseq_mixlingual.generation.settings import PRECISIONS
+from fairseq_mixlingual.importing.hub import is_hub_name
+from fairseq_mixlingual.importing.opening import is_export, open_checkpoint
 from fairseq_mixlingual.pipeline.command_model import CommandModel
 from fairseq_mixlingual.pipeline.local_model import LocalModel
 from fairseq_mixlingual.pipeline.text_model import TextModel
+from fairseq_mixlingual.search.options import PRECISIONS
 
 
 def open_model(
@@ -36,7 +36,7 @@ def open_model(
             raise
         raise InputError(f"{error}; it cannot run as a program either") from None
 
-    from fairseq_mixlingual.generation.torch_engine import TorchEngine
+    from fairseq_mixlingual.engines.torch_engine import TorchEngine
 
     return LocalModel(str(name), TorchEngine(checkpoint, device, precision))
 

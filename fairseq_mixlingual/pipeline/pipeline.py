@@ -4,13 +4,13 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from fairseq_mixlingual.generation.hypotheses import Candidate
 from fairseq_mixlingual.pipeline.chain import Chain
 from fairseq_mixlingual.pipeline.reading import read, unreadable
 from fairseq_mixlingual.pipeline.request import Request
 from fairseq_mixlingual.pipeline.routing import Plan, Router
 from fairseq_mixlingual.pipeline.summary import Draft, Summary
 from fairseq_mixlingual.pipeline.text_model import TextModel
+from fairseq_mixlingual.search.hypotheses import Candidate
 
 logger = logging.getLogger(__name__)
 

@@ -80,11 +80,11 @@ def no_summary(model: TextModel, request: Request, source: str | None, target: s
                 f"with --translate-first, the translator must write {_name(target)} and "
                 f"{model.name} must know it; leave it out, or name other models"
             )
-        cure = f"name {SUMMARIZER}"
+        advice = f"name {SUMMARIZER}"
         if foreign := [each for each in (source, target) if each and base_language(each) != "en"]:
             pair = ("en", foreign[0]) if foreign == [target] else (foreign[0], target or "en")
-            cure += f" with --translator {translators_for(*pair)}"
-        return f"{model.name} cannot {task}{_abilities(model)}; {cure}"
+            advice += f" with --translator {translators_for(*pair)}"
+        return f"{model.name} cannot {task}{_abilities(model)}; {advice}"
 
     bases = [base_language(lang) for lang in within]
     reads = source is None or ANY in within or base_language(source) in bases

@@ -47,8 +47,8 @@ def stricter(step: Step, search: Search, faults: Sequence[Problem]) -> Search:
         options["beam"] = WIDER_BEAM
     if kinds & {"empty", "loop"} and not 0 < settings.no_repeat_ngram_size <= 3:
         options["no_repeat_ngram_size"] = 3
-    if "empty" in kinds and not settings.min_words:
-        options["min_words"] = min(3, settings.max_words or 3)
+    if "empty" in kinds and not settings.controls.min_words:
+        options["min_words"] = min(3, settings.controls.max_words or 3)
     if "wrong_language" in kinds and foreign_letters(step.route.target):
         options["keep_language"] = True
     return search.changed(**{k: v for k, v in options.items() if k in step.model.supports})

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_mixlingual.errors import InputError, WrongTypeError
-from fairseq_mixlingual.generation.settings import TEXT_CONTROLS, checked_options, checked_value
 from fairseq_mixlingual.pipeline.text_model import Search, TextModel
+from fairseq_mixlingual.search.options import TEXT_CONTROLS, checked_options, checked_value
 
 LONG = ("condense", "truncate")
 _KINDS = {
@@ -34,7 +34,6 @@ class Request:
     max_source_len: int | None = None
     glossary: str | Path | Mapping[str, str] | None = None
     raw: bool = False
-    raw_translator: bool = False
 
     def __post_init__(self) -> None:
         for each in fields(self):
@@ -45,7 +44,7 @@ class Request:
                 )
         object.__setattr__(self, "options", checked_options(self.options))
         if self.batch_size < 1:
-            raise InputError(f"batch_size must be at least 1, not {self.batch_size}")
+            raise InputError(f"--batch-size must be at least 1, not {self.batch_size}")
         if self.long not in (None, *LONG):
             raise InputError(f"--long is {' or '.join(LONG)}, not {self.long!r}")
         if self.long == "condense" and self.objective == "mt":

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from fairseq_mixlingual.generation.hypotheses import Candidate
+from fairseq_mixlingual.search.hypotheses import Candidate
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from fairseq_mixlingual.generation.settings import SearchSettings
+from fairseq_mixlingual.search.settings import SearchSettings
 from fairseq_mixlingual.text.words import split_words
 from fairseq_mixlingual.vocabulary.framing import Route
 
@@ -78,10 +78,10 @@ class TextModel(ABC):
         """Refuse a search that could work for no text."""
 
     def size(self, text: str, lang: str) -> int:
-        """The text's length in the unit of `room` and of the limits on length."""
+        """The text's length in the unit of `max_input_length` and of the limits on length."""
         return len(split_words(text, lang))
 
-    def room(self, route: Route, search: Search) -> int:
+    def max_input_length(self, route: Route, search: Search) -> int:
         """How much of a text it reads."""
         return 2**31
 

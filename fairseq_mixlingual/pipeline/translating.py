@@ -113,7 +113,7 @@ class _Job:
         )
         if is_done and not constraints.broken_by(text, text):
             self._drafts = [Draft(text)]
-        room = step.model.room(step.route, search)
+        room = step.model.max_input_length(step.route, search)
         room = min(room, LONGEST) if step.model.supports else room
         self.is_too_long = (
             not self._drafts and len(text) > 1 and step.model.size(text, self._source_lang) > room

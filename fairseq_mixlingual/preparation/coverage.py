@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 WARNED_SHARE, REFUSED_SHARE = 0.02, 0.05  # of the tokens
 SAMPLE_BATCHES = 2
 SHARD_SAMPLE = 1_000_000  # tokens
-CURE = (
+ADVICE = (
     "a T5, mT5 or mBART gains the pieces of the training text that a new data-bin lists, "
     "so start from one, such as google/mt5-small, with training text in this language"
 )
@@ -32,7 +32,7 @@ def check_first_rows(manifest: Manifest, vocabulary: Vocabulary) -> None:
                 if (share := unknown_share(ids, vocabulary)) > REFUSED_SHARE:
                     files = batches[0][0]
                     raise InputError(
-                        f"{files[min(side, len(files) - 1)]}: {_too_many(share, lang)}; {CURE}"
+                        f"{files[min(side, len(files) - 1)]}: {_too_many(share, lang)}; {ADVICE}"
                     )
 
 
@@ -42,7 +42,7 @@ def check_shards(corpus: Corpus, vocabulary: Vocabulary) -> None:
         for lang, shard in zip(corpus.langs, corpus.open(split), strict=True):
             share = unknown_share(shard.ids[:: 1 + len(shard.ids) // SHARD_SAMPLE], vocabulary)
             if share > REFUSED_SHARE and split == "train" and vocabulary.public_tokenizer:
-                raise InputError(f"{corpus}: {_too_many(share, lang)}; {CURE}")
+                raise InputError(f"{corpus}: {_too_many(share, lang)}; {ADVICE}")
             if share > WARNED_SHARE:
                 model = "BERT" if vocabulary.wordpieces else "model"
                 logger.warning(

@@ -1,7 +1,5 @@
 """The folders of a data-bin: which are ours, which are up to date, and how they are replaced."""
 
-import fcntl
-import logging
 import os
 import re
 import shutil
@@ -13,11 +11,10 @@ from fairseq_mixlingual.databin.corpus import RECORD, SIDES, Corpus
 from fairseq_mixlingual.databin.data_bin import INCOMING, WORK, incoming_corpora
 from fairseq_mixlingual.databin.integrity import checksum
 from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.files import locks
 from fairseq_mixlingual.files.atomic import keep_permissions
 from fairseq_mixlingual.preparation.plan import Plan
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
-
-logger = logging.getLogger(__name__)
 
 MARK = ".prepared"  # names its own folder, so that a user's copy of one is not ours
 OUR_FILE = re.compile(
@@ -27,18 +24,7 @@ OUR_FILE = re.compile(
 
 @contextmanager
 def locked(data_bin: Path) -> Iterator[None]:
-    """One writer at a time. The system frees the lock when its holder ends, even by a kill."""
-    (data_bin / WORK).mkdir(parents=True, exist_ok=True)
-    with open(data_bin / WORK / "lock", "w") as file:
-        try:
-            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
-            logger.info("waiting for another command that is writing to %s", data_bin)
-            fcntl.lockf(file, fcntl.LOCK_EX)
-        except OSError:  # Lustre, for one, can be mounted without locks
-            logger.warning(
-                "warning: %s cannot be locked; run one command on it at a time", data_bin
-            )
+    with locks.locked(data_bin / WORK / "lock"):
         _move_in(data_bin)  # what a killed one had published
         yield
 

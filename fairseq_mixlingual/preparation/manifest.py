@@ -293,8 +293,8 @@ def _mapping(value: Any, where: str, required: Sequence[str], optional: Sequence
     for key in value:
         if key not in known:
             close = difflib.get_close_matches(key.lower(), known, 1)
-            cure = f"did you mean `{close[0]}`?" if close else f"the keys are {', '.join(known)}"
-            raise InputError(f"{where}: unknown key {key!r}; {cure}")
+            advice = f"did you mean `{close[0]}`?" if close else f"the keys are {', '.join(known)}"
+            raise InputError(f"{where}: unknown key {key!r}; {advice}")
     for key in required:
         if key not in value:
             raise InputError(f"{where}: `{key}` is missing; add it")

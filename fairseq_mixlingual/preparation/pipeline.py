@@ -111,7 +111,7 @@ def _kept_vocabulary(
             raise InputError(f"{data_bin} has a dict.txt that is not ours; prepare another folder")
         return None
     vocabulary = Vocabulary.load(data_bin)
-    if start and not _descends(vocabulary, start):
+    if start and vocabulary.rows_in(start) is None:
         raise InputError(
             f"{manifest.path} asks for the vocabulary of {manifest.vocabulary}, but {data_bin} "
             "keeps the one that it has; prepare a new folder"
@@ -148,11 +148,6 @@ def _extended(
         if lang not in start.languages:
             start = with_language(start, manifest, data_bin, lang, None, processes)
     return start
-
-
-def _descends(vocabulary: Vocabulary, start: Vocabulary) -> bool:
-    bert = start.wordpieces and start.wordpieces.bert  # its hash depends on the first languages
-    return vocabulary.matches_bert(bert) if bert else vocabulary.extends(start)
 
 
 def _new_vocabulary(manifest: Manifest, plans: list[Plan]) -> Vocabulary:

@@ -10,12 +10,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from fairseq_mixlingual.databin.integrity import checksum
 from fairseq_mixlingual.files.atomic import atomic_write
 from fairseq_mixlingual.files.progress import line_counter
-from fairseq_mixlingual.files.stored import expect, read_json
+from fairseq_mixlingual.files.stored import read_json
 from fairseq_mixlingual.preparation.keys import VERSION, Keys, keys_of
 from fairseq_mixlingual.preparation.manifest import Entry
 from fairseq_mixlingual.preparation.source import Files, Row
@@ -77,9 +78,9 @@ def _scan(entry: Entry, split: str, folder: Path, workers: Workers[BatchScan]) -
     notes_path = path.with_suffix(".json")
     try:
         notes = read_json(notes_path)
-        expect(text_bytes := notes["text_bytes"], [int])
+        text_bytes = msgspec.convert(notes["text_bytes"], list[int])
         known = (notes["version"], notes["checksum"]) == (VERSION, checksum(path))
-    except (FileNotFoundError, KeyError, TypeError, ValueError):
+    except (FileNotFoundError, KeyError, TypeError, ValueError, msgspec.MsgspecError):
         known = False
     if not known:
         text_bytes = _read(entry, split, path, workers)

@@ -44,6 +44,14 @@ def named_script(code: str) -> str | None:
     return next((tag.title() for tag in subtags if re.fullmatch("[a-z]{4}", tag)), None)
 
 
+def usual_script(language: str) -> str | None:
+    """By Unicode's CLDR, such as Cyrl for ru. A private or an unknown code has none."""
+    from langcodes.data_dicts import LIKELY_SUBTAGS
+
+    is_known = language in LIKELY_SUBTAGS and language not in _PRIVATE
+    return named_script(LIKELY_SUBTAGS[language]) if is_known else None
+
+
 def fold_code(code: str) -> str:
     """The code without the differences that never matter: letter case, and hyphen or underscore."""
     return code.lower().replace("-", "_")

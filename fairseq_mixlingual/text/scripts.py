@@ -5,39 +5,17 @@ from functools import cache
 
 import regex
 
-from fairseq_mixlingual.text.languages import base_language, named_script
+from fairseq_mixlingual.text.languages import base_language, named_script, usual_script
 from fairseq_mixlingual.text.words import UNSPACED
 
-_LANGUAGES = {
-    "Latin": "af ca cs cy da de en eo es et eu fi fil fr ga gl ha hr hu id is it la lt lv ms mt nl "
-    "nn no pl pt ro sk sl so sq sv sw tr vi xh yo zu",
-    "Latin Cyrillic": "az bs kk sr uz",
-    "Cyrillic": "be bg ky mk mn ru tg uk",
-    "Han": "lzh wuu yue zh",
-    "Han Hiragana Katakana": "ja",
-    "Hangul": "ko",
-    "Arabic": "ar fa ps ur",
-    "Armenian": "hy",
-    "Bengali": "bn",
-    "Devanagari": "hi mr ne",
-    "Ethiopic": "am ti",
-    "Georgian": "ka",
-    "Greek": "el",
-    "Gujarati": "gu",
-    "Hebrew": "he yi",
-    "Kannada": "kn",
-    "Khmer": "km",
-    "Lao": "lo",
-    "Malayalam": "ml",
-    "Myanmar": "my",
-    "Sinhala": "si",
-    "Tamil": "ta",
-    "Telugu": "te",
-    "Thai": "th",
+# Those that are commonly written in several scripts. English is here to spare loading langcodes.
+_SCRIPTS = {
+    **dict.fromkeys(("az", "bs", "kk", "sr", "uz"), "Latn Cyrl"),
+    **dict.fromkeys(("ks", "ku", "pa", "sd", "tk", "tt", "ug")),
+    "en": "Latn",
 }
-_SCRIPTS = {lang: scripts for scripts, langs in _LANGUAGES.items() for lang in langs.split()}
 # The script codes that stand for other names than Unicode's.
-_MIXED = {"Hans": "Han", "Hant": "Han", "Jpan": _SCRIPTS["ja"], "Kore": "Hangul"}
+_MIXED = {"Hans": "Han", "Hant": "Han", "Jpan": "Han Hiragana Katakana", "Kore": "Hangul"}
 
 # Words are counted, not letters. In a script without spaces, a character counts as a word.
 _WORD = regex.compile(
@@ -58,7 +36,7 @@ def fits_language(text: str, lang: str) -> bool | None:
     if scripts is None or not initials:
         return None
     own = len(_letter_of(scripts).findall(initials))
-    borrowed = 0 if "Latin" in scripts else len(_LATIN.findall(initials))
+    borrowed = 0 if "Latn" in scripts else len(_LATIN.findall(initials))
     return own >= len(initials) - own - borrowed * 2 / 3
 
 
@@ -74,11 +52,13 @@ def foreign_letters(lang: str) -> "regex.Pattern[str] | None":
 @cache
 def _scripts_of(lang: str) -> str | None:
     if script := named_script(lang):
-        scripts = "Latin" if script == "Latn" else _MIXED.get(script, script)
         with suppress(regex.error):  # four letters that are no script, as in en_news
-            _letter_of(scripts)
+            _letter_of(scripts := _MIXED.get(script, script))
             return scripts
-    return _SCRIPTS.get(base_language(lang))
+    if (language := base_language(lang)) in _SCRIPTS:
+        return _SCRIPTS[language]
+    script = usual_script(language)
+    return script and _MIXED.get(script, script)
 
 
 @cache

@@ -38,7 +38,7 @@ class Budget:
 
     @property
     def shortfall(self) -> str | None:
-        """A sentence on what is too little, and one with the cure."""
+        """A sentence on what is too little, and one with the remedy."""
         need, time = self.need, f"--minutes {self.needed_minutes}"
         other = "start --from a model that knows both languages"
         if self.texts < need.texts:

@@ -215,8 +215,10 @@ def with_own_splits(manifest: Manifest, given: Mapping[str, Sequence[str | Path]
     sources = dict(main.sources)
     for split, paths in given.items():
         if len(paths) > 2 or (len(paths) == 1 and not like.fields):
-            cure = "one table, or two files" if like.fields else "two files that pair line by line"
-            raise InputError(f"--{split} takes {cure}")
+            advice = (
+                "one table, or two files" if like.fields else "two files that pair line by line"
+            )
+            raise InputError(f"--{split} takes {advice}")
         if paths:
             fields = like.fields if len(paths) == 1 else ()
             sources[split] = pairs_in(paths, fields, None, like.encoding)

@@ -4,13 +4,15 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-from fairseq_mixlingual.checkpoints.opening import open_vocabulary
+from fairseq_mixlingual.errors import naming_arguments
+from fairseq_mixlingual.importing.opening import open_vocabulary
 from fairseq_mixlingual.preparation import pipeline
 from fairseq_mixlingual.preparation.manifest import Manifest
 
 logger = logging.getLogger(__name__)
 
 
+@naming_arguments()
 def prepare(
     manifest: str | Path,
     data_bin: str | Path,
@@ -29,7 +31,7 @@ def prepare(
     listed = Manifest.load(Path(manifest)).with_written_valid()
     if vocabulary:
         listed = replace(listed, vocabulary=str(vocabulary), vocab_size=None)
-    start = open_vocabulary(listed.vocabulary, listed.languages) if listed.vocabulary else None
+    start = open_vocabulary(listed.vocabulary) if listed.vocabulary else None
     pipeline.prepare(listed, Path(data_bin), workers, keep_leaks, start)
     warn_of_machine_references(listed)
     return Path(data_bin)

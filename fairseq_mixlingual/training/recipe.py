@@ -1,17 +1,16 @@
 """The flags of a run, from its data, its model, its time and the machine."""
 
 import math
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated
 
+import msgspec
 import numpy as np
 import torch
 
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
-from fairseq_mixlingual.checkpoints.public_import import published_positions
-from fairseq_mixlingual.models.shape import PretrainedShape, UniLMShape
-from fairseq_mixlingual.objectives.table import OBJECTIVES
-from fairseq_mixlingual.objectives.unilm import UNILM_OBJECTIVES
+from fairseq_mixlingual.families import Family, family_of
+from fairseq_mixlingual.files.stored import Count
 from fairseq_mixlingual.preparation.pipeline import DEFAULT_VOCAB_SIZE
 from fairseq_mixlingual.preparation.segmenter import suitable_size
 from fairseq_mixlingual.text.languages import match_language
@@ -29,6 +28,7 @@ from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 MAIN_WEIGHT = 8
 FURTHER_WEIGHTS = {"ms": 3, "mt": 2, "mlm": 1, "dae": 1}
 SMALL_PARAMETERS, BASE_PARAMETERS = 2_000_000, 61_000_000  # of our two sizes
+LARGE_PARAMETERS = 200_000_000
 BASE_PAIRS = 100_000  # with fewer, the base model only overfits
 BYTES_A_TOKEN = 2  # for a vocabulary that is yet to be learnt; a small one has no fewer
 FRAME = 16  # positions, for a public model's instruction and symbols
@@ -41,20 +41,17 @@ SEARCH = {"beam": 4, "no_repeat_ngram_size": 3}
 
 @dataclass(frozen=True)
 class Recipe:
-    flags: list[str]  # of fairseq-train, but for the paths
-    vocab_size: int | None  # for a new model
-    max_len: int  # of a summary, in pieces
-    parameters: int
-    shortfall: str | None = None  # why the model is unlikely to be useful, and the cure
+    flags: list[
+        Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*\Z")]
+    ]  # of fairseq-train, but for the paths
+    vocab_size: Count | None  # for a new model
+    max_len: Count  # of a summary, in pieces
+    parameters: Count
+    shortfall: str | None = None  # why the model is unlikely to be useful, and the remedy
 
     @property
     def search(self) -> dict[str, int]:
         return {**SEARCH, "max_len": self.max_len}
-
-    @classmethod
-    def from_record(cls, record: dict[str, Any]) -> "Recipe":
-        """Keys that this release does not know are ignored."""
-        return cls(**{each.name: record[each.name] for each in fields(cls) if each.name in record})
 
 
 def make_recipe(
@@ -67,14 +64,15 @@ def make_recipe(
 ) -> Recipe:
     """`vocabulary` is the start's with any new pieces, and `texts` counts all training text."""
     route, pairs = corpora.route, corpora.pairs
-    is_unilm = bool(start and isinstance(start.shape, UniLMShape))
-    is_public = bool(start and isinstance(start.shape, PretrainedShape))
+    family = family_of(start.model_type if start else "mixlingual")
     is_large = bool(machine.gpu_bytes) and pairs >= BASE_PAIRS
     parameters = start.parameters if start else BASE_PARAMETERS if is_large else SMALL_PARAMETERS
-    task = "unilm" if is_unilm else "mixlingual"
 
     sources, targets = _lengths(corpora, vocabulary)
-    source, target = _positions(start, sources, targets)
+    source = min(int(np.percentile(sources, 99)) + FRAME, MOST_POSITIONS)
+    target = int(np.percentile(targets, 99)) + 4
+    if start:
+        source, target = family.training_lengths(start.shape, start.task, source, target)
     size = np.minimum(sources, source).mean() + np.mean(targets) + FRAME  # of an example
     # A token costs six operations a weight, and passes through about half of the weights.
     examples = machine.rate * minutes * 60 / (3 * parameters) / size
@@ -87,10 +85,10 @@ def make_recipe(
     max_tokens = max(2048 if machine.gpu_bytes < 40 * parameters else 8192, source + target)
 
     options: dict[str, object] = {
-        "task": task,
-        "criterion": f"{task}_loss",
+        "task": family.task,
+        "criterion": f"{family.task}_loss",
         "arch": start.arch if start else "mixlingual_base" if is_large else "mixlingual_small",
-        "objectives": _objectives(corpora, is_unilm),
+        "objectives": _objectives(corpora, family),
         "valid-objectives": route.objective,
         "source-lang": route.source,
         "target-lang": route.target,
@@ -98,6 +96,7 @@ def make_recipe(
         "max-target-positions": target,
         "batch-size": batch_size,
         "max-tokens": max_tokens,
+        "required-batch-size-multiple": 1,  # long articles come fewer than 16 to a batch
         "batch-size-valid": 128,
         "max-tokens-valid": 8192,
         "dropout": 0.1 if epochs > 2 else 0,  # it slows a run that is too short to overfit
@@ -105,7 +104,7 @@ def make_recipe(
         "optimizer": "radam",
         "adam-betas": "0.9,0.98",
         "clip-norm": 1,
-        "lr": _rate(start, parameters),
+        "lr": _rate(start, family, parameters),
         "lr-scheduler": "budget",
         "stop-time-hours": f"{minutes / 60:.6g}",
         "validate-interval-minutes": f"{minutes / _validations(minutes) * 1.001:.6g}",
@@ -123,8 +122,8 @@ def make_recipe(
     flags += ["--maximize-best-checkpoint-metric", "--no-epoch-checkpoints"]
     if machine.bf16 and parameters > 10 * SMALL_PARAMETERS:
         flags.append("--bf16")
-    if is_public and not machine.gpu_bytes and _is_t5(start):  # too large to move at this rate
-        flags.append("--freeze-embeddings")
+    if not machine.gpu_bytes:
+        flags += family.cpu_flags
     text = (
         sum(len(side.encode()) for row in corpora.sample for side in row)
         * pairs
@@ -132,22 +131,6 @@ def make_recipe(
     )
     pieces = min(suitable_size(text), DEFAULT_VOCAB_SIZE if is_large else 8000)
     return Recipe(flags, None if start else pieces, target, parameters, budget.shortfall)
-
-
-def _positions(
-    start: Checkpoint | None, sources: list[float], targets: list[float]
-) -> tuple[int, int]:
-    """A model reads as much as its start does, however short the time or the articles are."""
-    source = min(int(np.percentile(sources, 99)) + FRAME, MOST_POSITIONS)
-    target = int(np.percentile(targets, 99)) + 4
-    if start and start.task.network:
-        source = max(start.task.max_source_positions, published_positions(start.task))
-    elif start:
-        source = max(start.task.max_source_positions, source)
-    if start and isinstance(start.shape, UniLMShape):  # one table holds both
-        target = min(target, start.shape.max_positions // 4)
-        source = min(source, start.shape.max_positions - target)
-    return source, target
 
 
 def _need(corpora: Corpora, start: Checkpoint | None, vocabulary: Vocabulary | None) -> Need:
@@ -177,11 +160,11 @@ def _lengths(corpora: Corpora, vocabulary: Vocabulary | None) -> list[list[float
     return lengths
 
 
-def _objectives(corpora: Corpora, is_unilm: bool) -> str:
+def _objectives(corpora: Corpora, family: Family) -> str:
     """The pairs' own objective, and each of the others that has a corpus."""
     route, weights = corpora.route, {}
     for name, weight in FURTHER_WEIGHTS.items():
-        objective = (UNILM_OBJECTIVES if is_unilm else OBJECTIVES).get(name)
+        objective = family.objectives.get(name)
         for entry in corpora.manifest.entries:
             if objective and objective.kind == entry.kind and "train" in entry.sources:
                 langs = entry.langs[0], entry.langs[-1]
@@ -195,17 +178,11 @@ def _objectives(corpora: Corpora, is_unilm: bool) -> str:
     )
 
 
-def _rate(start: Checkpoint | None, parameters: int) -> float:
-    """T5's weights are larger than those of the other public models, and take larger steps."""
+def _rate(start: Checkpoint | None, family: Family, parameters: int) -> float:
     if not start:
         return 2e-3 if parameters < BASE_PARAMETERS else 7e-4
-    if _is_t5(start) or not (start.task.origin or isinstance(start.shape, UniLMShape)):
-        return 1e-3 if parameters < 2e8 else 3e-4
-    return 1e-4 if parameters < 2e8 else 3e-5
-
-
-def _is_t5(start: Checkpoint | None) -> bool:
-    return bool(start and start.task.network and "t5" in start.task.network["config"]["model_type"])
+    small, large = family.learning_rates
+    return small if parameters < LARGE_PARAMETERS else large
 
 
 def _validations(minutes: float) -> int:

@@ -1,9 +1,6 @@
 """The folder of a run: its files, and whether a command may go on in it."""
 
-import fcntl
 import json
-import logging
-import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -11,35 +8,23 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.evaluation.report import inputs
 from fairseq_mixlingual.evaluation.report.comparison import Comparison
+from fairseq_mixlingual.evaluation.report.comparison_tables import table_of
 from fairseq_mixlingual.files.atomic import atomic_write
-from fairseq_mixlingual.files.stored import expect, is_count, read_json, reporting_damage
+from fairseq_mixlingual.files.locks import locked
+from fairseq_mixlingual.files.stored import read_json, reporting_damage
 from fairseq_mixlingual.files.versions import Format
 from fairseq_mixlingual.preparation.manifest import SPLITS, Manifest
 from fairseq_mixlingual.preparation.source import Source
 from fairseq_mixlingual.training.corpora import FIELDS, as_json, rows_of
-
-logger = logging.getLogger(__name__)
+from fairseq_mixlingual.training.recipe import Recipe
 
 FORMAT = Format("run")
-FORM = {
-    "request": dict,
-    "recipe": {
-        "flags": [lambda word: b"\0" not in os.fsencode(word)],
-        "vocab_size": lambda size: size is None or is_count(size),
-        "max_len": is_count,
-        "parameters": is_count,
-    },
-}
-_SYSTEM_FORM = {
-    **{metric: {"f": float} for metric in ("rouge1", "rouge2", "rougeL")},
-    "lines": int,
-    "intervals": {"rouge1": [float]},
-}
-SCORES_FORM = {"systems": {str: _SYSTEM_FORM}}
-LOCK = ".lock"
+LOCK, FAIRSEQ_LOCK = ".lock", ".fairseq.lock"
 WRITTEN = (
     *("run.json", "start.pt", "model.pt", "train.log", "test.jsonl", "scores.json", "report.html"),
     *("data", "data-bin", "checkpoints", "outputs"),
@@ -49,6 +34,11 @@ TRANSLATED = "translated"  # it is written before the recipe can be chosen
 BYTES_A_PARAMETER = 4 * (2 + 3 * 3)
 
 
+class StoredRun(msgspec.Struct):
+    request: dict[str, Any]
+    recipe: Recipe
+
+
 @dataclass(frozen=True)
 class RunFolder:
     path: Path
@@ -56,7 +46,14 @@ class RunFolder:
     def __truediv__(self, name: str) -> Path:
         return self.path / name
 
-    def record(self) -> dict[str, Any] | None:
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with locked(self / LOCK):
+            with locked(self / FAIRSEQ_LOCK):  # it may still be saving, after a kill of its caller
+                pass
+            yield
+
+    def record(self) -> StoredRun | None:
         """What an earlier command wrote here: its `request`, and the `recipe` that it chose."""
         path = self / "run.json"
         if not path.is_file():
@@ -66,34 +63,35 @@ class RunFolder:
             return None
         with reporting_damage(f"{path} is damaged; name a new folder"):
             record = FORMAT.read(read_json(path), path)
-            expect(record, FORM)
-        return record
+            return msgspec.convert(record, StoredRun)
 
     def scores(self) -> dict[str, Any]:
         path = self / "scores.json"
         with reporting_damage(f"{path} is damaged; delete it, and run this again"):
-            expect(scores := read_json(path), SCORES_FORM)
+            scores = read_json(path)
             if "verdict" not in scores and (scored := inputs.read_run(self.path)):
                 scores |= scored[0].to_record()  # it is from before runs were judged
-            Comparison.from_record(scores)
-            expect(scores["verdict"], {"usable": bool, "reason": str})
+            table_of(Comparison.from_record(scores))
+            msgspec.convert(
+                [scores["verdict"]["usable"], scores["systems"]["model"]["lines"]], tuple[bool, int]
+            )
         return scores
 
     @property
     def has_trained(self) -> bool:
         return any((self / "checkpoints").glob("*.pt")) or (self / "model.pt").exists()
 
-    def resumable(self, request: dict[str, Any]) -> dict[str, Any] | None:
+    def resumable(self, request: dict[str, Any]) -> Recipe | None:
         """The earlier recipe, for the same request. Another may not replace a trained run."""
         if not (record := self.record()):
             return None
-        changed = [name for name, value in request.items() if record["request"].get(name) != value]
+        changed = [name for name, value in request.items() if record.request.get(name) != value]
         if changed and self.has_trained:
             raise InputError(
                 f"{self.path} was trained with other {changed[0]}; repeat its command to go on, "
                 "or name a new folder"
             )
-        return None if changed else record["recipe"]
+        return None if changed else record.recipe
 
     def begin(self, request: dict[str, Any], recipe: dict[str, Any]) -> None:
         """Clear what an attempt that never trained has left."""
@@ -144,17 +142,3 @@ class RunFolder:
                 f"{self.path}: the checkpoints need {needed / 1e6:,.0f} MB, but its disk has "
                 f"{free / 1e6:,.0f} MB free; make room, or name a folder on another disk"
             )
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[int]:
-    """Gives a descriptor for fairseq-train to inherit, in case it outlives this process."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with open(folder / LOCK, "w") as file:
-        with suppress(OSError):  # Lustre, for one, can be mounted without locks
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                logger.info(f"waiting for another command that is working in {folder}")
-                fcntl.flock(file, fcntl.LOCK_EX)
-        yield file.fileno()

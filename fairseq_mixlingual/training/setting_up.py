@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
-from fairseq_mixlingual.checkpoints.trimming import trim_to_plans
+from fairseq_mixlingual.importing.trimming import trim_to_plans
 from fairseq_mixlingual.preparation import coverage
 from fairseq_mixlingual.preparation.keys import Keys
 from fairseq_mixlingual.preparation.manifest import Manifest

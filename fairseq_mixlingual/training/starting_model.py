@@ -3,10 +3,10 @@
 import logging
 from collections.abc import Iterator
 
-from fairseq_mixlingual.checkpoints import hub
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
-from fairseq_mixlingual.checkpoints.opening import open_checkpoint
 from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.importing import hub
+from fairseq_mixlingual.importing.opening import open_checkpoint
 from fairseq_mixlingual.text.languages import base_language, english_name
 from fairseq_mixlingual.training.machine import Machine
 from fairseq_mixlingual.vocabulary.framing import Route

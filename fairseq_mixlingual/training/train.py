@@ -12,7 +12,7 @@ from typing import Any
 
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
 from fairseq_mixlingual.checkpoints.saving import save_state
-from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.errors import InputError, naming_arguments
 from fairseq_mixlingual.files.overwriting import check_outputs
 from fairseq_mixlingual.preparation import pipeline
 from fairseq_mixlingual.preparation.leakage import union
@@ -23,10 +23,10 @@ from fairseq_mixlingual.training.fairseq_process import run_fairseq_train
 from fairseq_mixlingual.training.machine import Machine
 from fairseq_mixlingual.training.preparing import warn_of_machine_references
 from fairseq_mixlingual.training.recipe import Recipe
-from fairseq_mixlingual.training.run_folder import TRANSLATED, WRITTEN, RunFolder, locked
+from fairseq_mixlingual.training.run_folder import FAIRSEQ_LOCK, TRANSLATED, WRITTEN, RunFolder
+from fairseq_mixlingual.training.run_scores import score_run
 from fairseq_mixlingual.training.setting_up import Setup, set_up
 from fairseq_mixlingual.training.starting_model import open_start
-from fairseq_mixlingual.training.testing import score_run
 from fairseq_mixlingual.training.translation.further_pairs import translations, with_translated
 from fairseq_mixlingual.training.translation.translators import Translators
 from fairseq_mixlingual.vocabulary.framing import Route
@@ -39,6 +39,7 @@ USER_DIR = Path(__file__).absolute().parents[1]
 OWN_FLAGS = ("--save-dir", "--no-save", "--disable-validation", "--checkpoint-suffix")
 
 
+@naming_arguments()
 def train(
     data: str | Path,
     run: str | Path,
@@ -159,10 +160,11 @@ def train(
             setup = set_up(corpora, starting_model(), minutes, machine)
         starting_model.cache_clear()
         if not dry_run:
-            lock = stack.enter_context(locked(folder.path))
+            stack.enter_context(folder.locked())
             if (stored := folder.resumable(request)) and folder.has_trained:  # by another command
                 setup = None
-        recipe = setup.recipe if setup else Recipe.from_record(stored or {})
+        recipe = setup.recipe if setup else stored
+        assert recipe
         command = _command(folder, recipe, fairseq_flags)
         if dry_run:
             return {"command": command}
@@ -176,7 +178,9 @@ def train(
         manifest = folder.with_written_splits(corpora.manifest)
         if not (folder / "model.pt").exists():
             logger.info(f"running, with its log in {folder / 'train.log'}:\n{shlex.join(command)}")
-            run_fairseq_train(command, folder / "train.log", minutes * 60, lock, progress)
+            run_fairseq_train(
+                command, folder / "train.log", minutes * 60, folder / FAIRSEQ_LOCK, progress
+            )
             _keep_best(folder, recipe, manifest)
         if not (folder / "scores.json").exists():
             machine_made = _has_machine_made_test(corpora.manifest)

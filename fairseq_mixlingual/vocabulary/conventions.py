@@ -1,6 +1,8 @@
 """What a public encoder-decoder expects around its text. It is stored with the vocabulary."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
 
 from fairseq_mixlingual.text.languages import match_language
 
@@ -18,6 +20,18 @@ class Conventions:
     sources: list[str]  # the languages that it does it from and to; none stands for any
     targets: list[str]
     joint: str  # what stands between an instruction and the text
+    stored: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> "Conventions":
+        """It keeps the record, which a vocabulary's hash covers, whatever keys that has."""
+        names = {each.name for each in fields(cls)} - {"stored"}
+        return cls(**{name: record[name] for name in names & record.keys()}, stored=record)
+
+    def to_record(self) -> dict[str, Any]:
+        return dict(
+            self.stored or {key: value for key, value in asdict(self).items() if key != "stored"}
+        )
 
     @property
     def uses_codes(self) -> bool:

@@ -50,7 +50,7 @@ class Frame(NamedTuple):
         """The source positions that are not text."""
         return len(self.before) + len(self.after)
 
-    def text_room(self, positions: int) -> int:
+    def max_text_length(self, positions: int) -> int:
         """How many of a source's positions are left for its text."""
         if positions < self.overhead + 3:  # a cmlm example has two texts and a symbol between
             raise InputError(

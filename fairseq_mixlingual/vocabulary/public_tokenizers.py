@@ -17,7 +17,7 @@ from fairseq_mixlingual.errors import import_extra
 from fairseq_mixlingual.text.languages import match_language
 from fairseq_mixlingual.vocabulary.detokenize import detokenize
 from fairseq_mixlingual.vocabulary.segmenters import WORD_START, Segmenter
-from fairseq_mixlingual.vocabulary.symbols import Controls
+from fairseq_mixlingual.vocabulary.symbols import ControlSymbols
 
 T = TypeVar("T", bound="PublicTokenizer")
 
@@ -37,7 +37,7 @@ class PublicTokenizer(Segmenter):
         files: Mapping[str, bytes],
         tokens: Sequence[str],
         special: Collection[int],
-        controls: Controls,
+        controls: ControlSymbols,
         **settings: Any,
     ) -> T:
         """`tokens` names each row of the model, and no text encodes to a `special` one."""
@@ -59,8 +59,8 @@ class PublicTokenizer(Segmenter):
         return {name: base64.b64decode(data) for name, data in self.stored["files"].items()}
 
     @property
-    def controls(self) -> Controls:
-        return Controls(**self.stored["controls"])
+    def controls(self) -> ControlSymbols:
+        return ControlSymbols(*(self.stored["controls"][name] for name in ControlSymbols._fields))
 
     @cached_property
     def pieces(self) -> list[str]:

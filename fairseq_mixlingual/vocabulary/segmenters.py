@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from sentencepiece import SentencePieceProcessor
 
-from fairseq_mixlingual.vocabulary.symbols import Controls
+from fairseq_mixlingual.vocabulary.symbols import ControlSymbols
 
 WORD_START = "\u2581"  # how SentencePiece writes a space
 
@@ -26,8 +26,8 @@ class Segmenter(ABC):
     lossless: ClassVar[bool] = False  # whether it can spell any text, and so never gives <unk>
 
     @property
-    def controls(self) -> Controls:
-        return Controls()
+    def controls(self) -> ControlSymbols:
+        return ControlSymbols()
 
     @property
     @abstractmethod

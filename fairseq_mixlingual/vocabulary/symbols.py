@@ -13,7 +13,7 @@ TASK_TAGS = (
 SPARE_LANGUAGES = 32
 
 
-class Controls(NamedTuple):
+class ControlSymbols(NamedTuple):
     """What a vocabulary calls the symbols that every model needs."""
 
     bos: str = BOS

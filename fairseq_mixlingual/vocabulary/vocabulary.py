@@ -4,9 +4,9 @@ import base64
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,6 @@ from fairseq_mixlingual.files.versions import Format
 from fairseq_mixlingual.text.languages import base_language, match_language
 from fairseq_mixlingual.vocabulary import symbols
 from fairseq_mixlingual.vocabulary.added_pieces import AddedPieces, NewPiece, extended
-from fairseq_mixlingual.vocabulary.bert_vocabulary import BertVocabulary
 from fairseq_mixlingual.vocabulary.conventions import Conventions
 from fairseq_mixlingual.vocabulary.public_tokenizers import (
     AddedSymbols,
@@ -167,15 +166,16 @@ class Vocabulary:
         first = self.segmenters[0]
         return first if isinstance(first, WordPieces) else None
 
-    def matches_bert(self, bert: BertVocabulary) -> bool:
-        """Whether this has the tokens and the casing of a BERT."""
-        return self.wordpieces is not None and self.wordpieces.bert == bert
-
-    @property
-    def bert_rows(self) -> Tokens:
-        """For each id, its row in the BERT that it came from, or -1 if it has none."""
-        rows = self.wordpieces.rows if self.wordpieces else {}
-        return np.array([rows.get(symbol, -1) for symbol in self.symbols])
+    def rows_in(self, start: "Vocabulary") -> Tokens | None:
+        """For each id, its row in the model with that vocabulary, or -1. None if it is another."""
+        if self.extends(start):
+            return np.r_[np.arange(len(start)), np.full(len(self) - len(start), -1)]
+        if not (self.wordpieces and start.public_tokenizer):
+            return None
+        own, theirs = self.wordpieces.bert["tokens"], start.public_tokenizer.stored["tokens"]
+        if not all(token in (mine, "") for mine, token in zip_longest(own, theirs, fillvalue="")):
+            return None
+        return np.array([self.wordpieces.rows.get(symbol, -1) for symbol in self.symbols])
 
     def encode(self, text: str, lang: str) -> Tokens:
         """The ids of a text, without an end symbol."""
@@ -219,7 +219,7 @@ class Vocabulary:
             "format": FORMAT.version,
             "hash": self.hash,
             "ancestors": self.lineage[:-1],
-            "conventions": self.conventions and asdict(self.conventions),
+            "conventions": self.conventions and self.conventions.to_record(),
             "segmenters": [
                 {
                     "type": segmenter.type,
@@ -235,11 +235,13 @@ class Vocabulary:
         damaged = f"{where}: the vocabulary is damaged; restore the file from a copy"
         with reporting_damage(damaged):
             record = FORMAT.read(stored, where)
-            conventions = record["conventions"] and Conventions(**record["conventions"])
+            conventions = record["conventions"] and Conventions.from_record(record["conventions"])
             segmenters = [_segmenter(entry) for entry in record["segmenters"]]
-            if _lineage(segmenters, conventions)[-1] != record["hash"]:  # before any is parsed
-                raise InputError(damaged)
-            return cls(segmenters, conventions or None)
+            # The hash may leave out keys that another program has added to the conventions.
+            for hashed in (conventions, conventions and replace(conventions, stored=None)):
+                if _lineage(segmenters, hashed)[-1] == record["hash"]:  # before any is parsed
+                    return cls(segmenters, hashed or None)
+            raise InputError(damaged)
 
     def save(self, data_bin: Path) -> None:
         """Write vocabulary.json, and the dict.txt that fairseq-preprocess takes."""
@@ -280,7 +282,7 @@ class Vocabulary:
 
 
 def _lineage(segmenters: Sequence[Segmenter], conventions: Conventions | None) -> list[str]:
-    digest = hashlib.sha256(json.dumps(asdict(conventions)).encode() if conventions else b"")
+    digest = hashlib.sha256(json.dumps(conventions.to_record()).encode() if conventions else b"")
     hashes = []
     for segmenter in segmenters:
         digest.update(json.dumps(segmenter.languages).encode() + segmenter.model)

@@ -1,17 +1,25 @@
-"""BERT's WordPiece vocabulary, behind the same control symbols as any other."""
+"""A BERT's vocabulary as data-bins and checkpoints up to format 2 may have it."""
 
 import json
+import re
 from collections.abc import Sequence
-from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
 from fairseq_mixlingual.errors import import_extra
 from fairseq_mixlingual.vocabulary import symbols
-from fairseq_mixlingual.vocabulary.bert_vocabulary import RESERVED, SPECIALS, BertVocabulary
 from fairseq_mixlingual.vocabulary.detokenize import detokenize
 from fairseq_mixlingual.vocabulary.segmenters import Segmenter
 
+SPECIALS = {
+    "[CLS]": symbols.BOS,
+    "[PAD]": symbols.PAD,
+    "[SEP]": symbols.EOS,
+    "[UNK]": symbols.UNK,
+    "[MASK]": symbols.MASK,
+}
+# Words are cut at every bracket, so no text gives a token such as [unused7] or <S>.
+RESERVED = re.compile(r"\[.+\]|<.+>")
 CONTINUES = "##"  # marks a piece that does not start a word
 LONGEST_WORD = 100  # characters; BERT reads a longer one as unknown
 
@@ -21,22 +29,19 @@ class WordPieces(Segmenter):
 
     type = "wordpiece"
 
-    @classmethod
-    def of(cls, bert: BertVocabulary, languages: Sequence[str]) -> "WordPieces":
-        controls = [*symbols.FAIRSEQ_SPECIALS, *symbols.control_symbols(len(languages))]
-        model = json.dumps({"controls": controls, "bert": asdict(bert)}, ensure_ascii=False)
-        return cls(tuple(languages), model.encode())
-
     @cached_property
-    def bert(self) -> BertVocabulary:
-        return BertVocabulary(**self._stored["bert"])
+    def bert(self) -> dict[str, Any]:
+        """Its `tokens`, one for each row of its embedding, and its tokenizer's settings."""
+        return self._stored["bert"]
 
     @cached_property
     def rows(self) -> dict[str, int]:
         """Each piece in order, with its row in BERT, or -1. Every row has exactly one piece."""
         rows = dict.fromkeys(self._stored["controls"], -1)
-        last = {token: row for row, token in enumerate(self.bert.tokens)}  # as BERT reads repeats
-        for row, token in enumerate(self.bert.tokens):
+        last = {
+            token: row for row, token in enumerate(self.bert["tokens"])
+        }  # as BERT reads repeats
+        for row, token in enumerate(self.bert["tokens"]):
             if last[token] != row or token.split() != [token] or token in rows:
                 token = f"<row_{row}>"  # no text gives it, and its own name would break dict.txt
             rows[SPECIALS.get(token, token)] = row
@@ -70,9 +75,9 @@ class WordPieces(Segmenter):
         )
         tokenizer = tokenizers.Tokenizer(model)
         tokenizer.normalizer = tokenizers.normalizers.BertNormalizer(
-            handle_chinese_chars=self.bert.split_chinese,
-            strip_accents=self.bert.strip_accents,
-            lowercase=self.bert.lowercase,
+            handle_chinese_chars=self.bert["split_chinese"],
+            strip_accents=self.bert["strip_accents"],
+            lowercase=self.bert["lowercase"],
         )
         tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.BertPreTokenizer()
         # From tokenizers 1.0 on, a Tokenizer only describes, and its compiled form encodes.

@@ -4,7 +4,7 @@ import shutil
 from commands import mixlingual
 from public_models import load
 
-from fairseq_mixlingual.checkpoints.description import describe
+from fairseq_mixlingual.importing.description import describe
 
 
 def test_a_checkpoint_and_its_export_tell_the_same(finetuned, vocabulary, tmp_path):

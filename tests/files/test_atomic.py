@@ -6,7 +6,6 @@ import pytest
 from kills import is_killed, leftovers
 
 from fairseq_mixlingual.checkpoints.export_folder import RECORD, new_folder
-from fairseq_mixlingual.files import atomic
 from fairseq_mixlingual.files.atomic import atomic_write
 
 
@@ -76,17 +75,14 @@ def test_what_a_kill_left_goes_but_a_live_writers_file_stays(save, tmp_path):
     assert path.read_text() == "slow"
 
 
-@pytest.mark.parametrize("can_exchange", [True, False])
-def test_a_kill_at_any_step_leaves_the_old_export_or_the_new(tmp_path, monkeypatch, can_exchange):
+def test_a_kill_at_any_step_leaves_the_old_export_or_the_new(tmp_path):
     folder, seen = tmp_path / "model", set()
-    if not can_exchange:  # as on NFS
-        monkeypatch.setattr(atomic, "_RENAME_EXCHANGE", 1 << 20)
     for step in count():
         export(folder, "old")
         assert not leftovers(tmp_path)
         if not is_killed(lambda: export(folder, "new"), step):
             break
-        if not (can_exchange or folder.exists()):
+        if not folder.exists():  # the next export puts the old one back first
             with pytest.raises(ZeroDivisionError), new_folder(folder):
                 raise ZeroDivisionError
         seen.add(tuple(contents(folder)))

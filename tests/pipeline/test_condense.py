@@ -81,7 +81,7 @@ def test_by_default_a_long_text_is_condensed_and_each_speaker_keeps_their_words(
         for name in ("Ana", "Bo")
     ]
     model = scripted("ms en en", "The items are due.")
-    model._model.room = lambda *_: 60
+    model._model.max_input_length = lambda *_: 60
     model.summarize(["\n".join(turns)])
     lines = model._model.prompts[0].text.splitlines()
     assert len(lines) > 2 and all(re.match("(Ana|Bo): ", line) for line in lines)

@@ -53,9 +53,9 @@ def test_the_next_candidate_takes_the_place_of_a_faulty_one(kind):
     [
         ("invented_number", lambda settings: settings.beam > 1),
         ("loop", lambda settings: settings.no_repeat_ngram_size),
-        ("wrong_language", lambda settings: settings.keep_language),
-        ("empty", lambda settings: settings.min_words),
-        ("cut", lambda settings: settings.whole_ending),
+        ("wrong_language", lambda settings: settings.controls.keep_language),
+        ("empty", lambda settings: settings.controls.min_words),
+        ("cut", lambda settings: settings.controls.whole_ending),
     ],
 )
 def test_a_second_search_rules_the_fault_out(kind, cure):

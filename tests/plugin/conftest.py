@@ -1,2 +1,2 @@
-from families import family  # noqa: F401
 from projects import base, empty, project  # noqa: F401
+from stored_models import family  # noqa: F401

@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from families import MIXLINGUAL, UNILM
+from stored_models import MIXLINGUAL, UNILM
 from torch.overrides import TorchFunctionMode
 
 from fairseq_mixlingual import Summarizer

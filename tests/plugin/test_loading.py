@@ -1,9 +1,9 @@
 import multiprocessing
 
 import numpy as np
-from families import MIXLINGUAL
 from hypothesis import given
 from hypothesis import strategies as st
+from stored_models import MIXLINGUAL
 
 from fairseq_mixlingual.mixture.batches import split_into_batches
 

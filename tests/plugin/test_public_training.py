@@ -11,9 +11,9 @@ from public_models import load
 
 from fairseq_mixlingual import Summarizer
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
-from fairseq_mixlingual.checkpoints.opening import open_checkpoint
 from fairseq_mixlingual.checkpoints.saving import save_state
-from fairseq_mixlingual.generation.families import load_network
+from fairseq_mixlingual.families import load_network
+from fairseq_mixlingual.importing.opening import open_checkpoint
 from fairseq_mixlingual.training.preparing import prepare
 from fairseq_mixlingual.vocabulary.framing import Route, framing_of
 

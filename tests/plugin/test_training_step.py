@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from families import MIXLINGUAL, PUBLIC, UNILM, every_family
+from stored_models import MIXLINGUAL, PUBLIC, UNILM, every_family
 from torch.nn.parallel import DistributedDataParallel
 
 

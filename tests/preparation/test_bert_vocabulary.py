@@ -1,9 +1,8 @@
+import json
 import string
 
 import pytest
 from commands import mixlingual
-
-from fairseq_mixlingual.checkpoints.bert_vocabulary import read_bert_vocabulary
 
 NEWS = "parallel/en-zh/news"
 ROWS = [("It's well-known.", "你好，世界。"), ("A [SEP] stays text", "世界")]
@@ -13,14 +12,17 @@ ROWS = [("It's well-known.", "你好，世界。"), ("A [SEP] stays text", "世�
 def bert(empty):
     pieces = [prefix + letter for prefix in ("", "##") for letter in string.ascii_letters]
     specials = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
-    empty.write("bert/vocab.txt", [*specials, *pieces, *string.punctuation, *"你好世界，。"])
+    tokens = [*specials, *pieces, *string.punctuation, *"你好世界，。"]
+    empty.write("bert/vocab.txt", tokens)
+    empty.write("bert/config.json", [json.dumps({"model_type": "bert", "vocab_size": len(tokens)})])
+    empty.write("bert/tokenizer_config.json", ['{"do_lower_case": false}'])
     empty.corpus = empty.pairs("news", test=ROWS)
     assert "warning" not in empty.prepare(empty.corpus, vocabulary="bert").err
     return empty
 
 
 def test_a_folder_beside_the_manifest_gives_the_vocabulary(bert):
-    assert bert.vocabulary.matches_bert(read_bert_vocabulary(bert.folder / "bert"))
+    assert bert.vocabulary.symbols[:2] == ["[PAD]", "[UNK]"]
     assert bert.read(NEWS, "test") == ROWS
     assert "up to date" in bert.run().err
 
@@ -31,7 +33,7 @@ def test_text_that_the_bert_cannot_spell_gets_a_warning(bert):
 
 
 def test_the_vocabulary_cannot_change(bert):
-    assert "keeps the BERT vocabulary" in bert.prepare(bert.corpus, check=False).error
+    assert "keeps the model vocabulary" in bert.prepare(bert.corpus, check=False).error
     bert.write("bert/tokenizer_config.json", ['{"do_lower_case": true}'])
     assert "prepare a new folder" in bert.prepare(bert.corpus, vocabulary="bert", check=False).error
 

@@ -4,11 +4,11 @@ import os
 
 import pytest
 import torch
-from families import MIXLINGUAL
 from scripts import ROOT, run
+from stored_models import MIXLINGUAL
 
 from fairseq_mixlingual import InputError
-from fairseq_mixlingual.generation import ctranslate2_engine
+from fairseq_mixlingual.engines import ctranslate2_engine
 
 # It answers for Python 3.12, and in place of pip notes the torch of its constraints.
 PYTHON = """[[ $1 != -c ]] || exec echo 3.12

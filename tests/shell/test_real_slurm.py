@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 from commands import USER_DIR
-from families import MIXLINGUAL, PUBLIC, UNILM, every_family
 from jobs import assert_same_weights, updates
 from scripts import ROOT, run
+from stored_models import MIXLINGUAL, PUBLIC, UNILM, every_family
 
 pytestmark = pytest.mark.skipif(
     os.environ.get("MIXLINGUAL_LOCAL_SLURM", "") != os.environ.get("SLURM_CONF"),

@@ -1,7 +1,6 @@
 """Files that the first release wrote. Never regenerate them: users have files like these.
 
-That release also wrote what is expected here: summaries.json, the *.resumed.pt weights, and
-interface.json, the list of its flags and scripts.
+That release also wrote what is expected here: summaries.json and the *.resumed.pt weights.
 """
 
 import json

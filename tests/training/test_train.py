@@ -19,7 +19,7 @@ from commands import mixlingual
 
 import fairseq_mixlingual
 from fairseq_mixlingual import InputError, Summarizer
-from fairseq_mixlingual.checkpoints.opening import open_checkpoint
+from fairseq_mixlingual.importing.opening import open_checkpoint
 from fairseq_mixlingual.plugin.optim.budget_schedule import BudgetConfig, BudgetSchedule
 from fairseq_mixlingual.plugin.tasks.mixture import MixtureTask
 from fairseq_mixlingual.training.fairseq_process import Progress
@@ -249,7 +249,7 @@ def test_with_time_to_spare_it_validates_early_and_stops_before_it_overfits(
 def test_batches_that_fairseq_skips_for_their_memory_are_heard_of(capsys):
     progress = Progress(60, shown=False)
     for _ in range(3):
-        progress.read("| WARNING | fairseq.trainer | attempting to recover from OOM in forward/")
+        progress.take({"kind": "out of memory"})
     assert capsys.readouterr().err.count("--max-tokens") == 1 and progress.skipped == 3
 
 

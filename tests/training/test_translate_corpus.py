@@ -18,7 +18,7 @@ from fairseq_mixlingual.databin.corpus import Corpus
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 from fairseq_mixlingual.training.corpora import pairs_in
 from fairseq_mixlingual.training.translation.corpus import Translation, translate_corpus
-from fairseq_mixlingual.training.translation.round_trip import RoundTripFilter, Sentence
+from fairseq_mixlingual.training.translation.round_trip import RoundTrip, RoundTripFilter
 from fairseq_mixlingual.training.translation.translators import Translators
 
 KILLS = int(os.environ.get("MIXLINGUAL_KILLS", 2))
@@ -100,16 +100,16 @@ def test_the_article_can_be_the_side_that_is_translated(job, tmp_path):
     ],
 )
 def test_two_thirds_of_the_sentences_must_reach_both_thresholds(backs, fault):
-    sentences = [Sentence("a b c d e", "а б в", back) for back in backs]
+    sentences = [RoundTrip("a b c d e", "а б в", back) for back in backs]
     assert RoundTripFilter(Rouge("en"), "ru", 45, 20).fault(sentences) == fault
 
 
 def test_one_word_can_pass_but_a_copy_or_a_gap_cannot():
     fault = RoundTripFilter(Rouge("en"), "de", 45, 20).fault
-    assert fault([Sentence("Thanks.", "Danke schön.", "thanks")]) is None
+    assert fault([RoundTrip("Thanks.", "Danke schön.", "thanks")]) is None
     text = "The council will rebuild the old bridge"
-    assert fault([Sentence(text, f"{text} next year", text)]) == "untranslated"
-    assert fault([Sentence(text, "", None), Sentence("Yes.", "Ja.", None)]) == "incomplete"
+    assert fault([RoundTrip(text, f"{text} next year", text)]) == "untranslated"
+    assert fault([RoundTrip(text, "", None), RoundTrip("Yes.", "Ja.", None)]) == "incomplete"
 
 
 def test_a_journal_cut_at_any_byte_gives_the_same_folder(job, tmp_path):

@@ -7,7 +7,8 @@ from typing import Any
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.evaluation.report.diagnostics import Diagnostics, diagnose
 from fairseq_mixlingual.evaluation.report.verdict import Verdict
-from fairseq_mixlingual.evaluation.scoring.further import FurtherMetrics, Scores
+from fairseq_mixlingual.evaluation.scoring.metric import Scores
+from fairseq_mixlingual.evaluation.scoring.optional_metrics import OptionalMetrics
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 from fairseq_mixlingual.evaluation.scoring.score import score_texts
 from fairseq_mixlingual.evaluation.scoring.statistics import paired_test
@@ -99,13 +100,15 @@ class Comparison:
 
 
 def compare(test: TestSet, xlsum: bool = False) -> Comparison:
-    rouge, further = Rouge(test.target_lang), FurtherMetrics(xlsum=xlsum)
+    rouge, optional = Rouge(test.target_lang), OptionalMetrics(xlsum=xlsum)
     references = [
         as_texts("references", each) for each in (test.references, *test.further_references)
     ]
     systems, line_scores = {}, {}
     for name, texts in test.outputs.items():
-        scored = score_texts(as_texts(name, texts), references, rouge, further=further, warn=False)
+        scored = score_texts(
+            as_texts(name, texts), references, rouge, optional=optional, warn=False
+        )
         systems[name], line_scores[name] = scored
     main, *others = test.outputs
 

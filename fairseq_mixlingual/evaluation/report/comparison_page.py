@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 CASES = 10  # of the worst, and as many of the best
 
 
-class System(NamedTuple):
+class SystemOutputs(NamedTuple):
     name: str
     outputs: Sequence[str]
     result: dict[str, Any]
@@ -68,7 +68,7 @@ def _page(values: dict[str, Any], log_paths: Sequence[Path]) -> str:
 
 def _values(comparison: Comparison, test: TestSet) -> dict[str, Any]:
     systems = [
-        System(
+        SystemOutputs(
             printable(name),
             texts,
             comparison.systems[name],

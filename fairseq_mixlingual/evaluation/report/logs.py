@@ -1,6 +1,5 @@
 """The losses and the valid ROUGE-1 in a log of fairseq-train."""
 
-import json
 import math
 import re
 from collections import defaultdict
@@ -8,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-_RECORD = re.compile(r"\b(train_inner|train|valid)(?: \| |:)(\{[^{}]*\})")
+from fairseq_mixlingual.files.fairseq_log import log_records
+
 _OBJECTIVE_LOSS = re.compile(r"(?!nll_loss|best_loss)\w+_loss")
 
 
@@ -43,16 +43,12 @@ def read_log(path: Path) -> Log:
 def _figures(path: Path) -> Iterator[tuple[str, int, str, float]]:
     # A killed run can end in the middle of a record, or of a character.
     with open(path, encoding="utf-8", errors="replace") as file:
-        for tag, text in (match for line in file for match in _RECORD.findall(line)):
-            try:
-                record = {k.removeprefix(f"{tag}_"): v for k, v in json.loads(text).items()}
-                update = int(record["num_updates"])
-                for key, value in record.items():
-                    wanted = key in ("loss", "rouge1") or _OBJECTIVE_LOSS.fullmatch(key)
-                    if wanted and value is not None:
-                        yield tag, update, key, float(value)
-            except (KeyError, TypeError, ValueError):
+        for tag, record in log_records(file):
+            if not math.isfinite(update := record.get("num_updates", math.nan)):
                 continue
+            for key, value in record.items():
+                if key in ("loss", "rouge1") or _OBJECTIVE_LOSS.fullmatch(key):
+                    yield tag, int(update), key, value
 
 
 def _finite(values: dict[int, float]) -> dict[int, float]:

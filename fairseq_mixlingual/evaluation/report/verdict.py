@@ -15,7 +15,7 @@ FLOORS = {"untuned": "it scored before training", "constant": "one constant summ
 
 class Verdict(NamedTuple):
     usable: bool
-    reason: str  # whole sentences; for an unusable model, they end with the cure
+    reason: str  # whole sentences; for an unusable model, they end with the remedy
 
     def __str__(self) -> str:
         return f"The model is {'usable' if self.usable else 'unusable'}. {self.reason}"
@@ -27,7 +27,7 @@ def judge(
     references: Diagnostics,
     lang: str,
     withheld: Counter[str] | None = None,
-    cure: str = LONGER,
+    advice: str = LONGER,
 ) -> Verdict:
     """`systems` has the scores of "model" and its baselines, and `own` describes its outputs.
 
@@ -49,7 +49,7 @@ def judge(
         fault = f"It scores ROUGE-1 {scores['model']:.1f}, and {FLOORS[best]} {scores[best]:.1f}."
     else:
         return Verdict(True, _standing(scores))
-    return Verdict(False, f"{fault} {cure}")
+    return Verdict(False, f"{fault} {advice}")
 
 
 def _standing(scores: Mapping[str, float]) -> str:

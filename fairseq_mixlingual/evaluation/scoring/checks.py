@@ -60,7 +60,7 @@ def check_script(
     path: str | Path,
     texts: Sequence[str],
     lang: str,
-    cure: str = "give its language as --lang",
+    advice: str = "give its language as --lang",
     unit: str = "line",
 ) -> None:
     """Refuse a file that is mostly in another script than that of `lang`."""
@@ -71,7 +71,7 @@ def check_script(
     chinese = fits_language(texts[wrong[0]], "zh")
     problem = (
         f"{'this looks like Chinese (zh), not' if chinese else 'not in the script of'} {lang!r}, "
-        f"like {len(wrong) / total:.0%} of the {unit}s; {cure}"
+        f"like {len(wrong) / total:.0%} of the {unit}s; {advice}"
     )
     raise InputError(f"{display_name(path)}, {unit} {wrong[0] + 1}: {problem}")
 

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from fairseq_mixlingual import __version__
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.evaluation.scoring.further import Scores
+from fairseq_mixlingual.evaluation.scoring.metric import Scores
 from fairseq_mixlingual.text.identification import (
     LIKELY,
     identifier,

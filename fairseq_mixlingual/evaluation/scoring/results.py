@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
-from fairseq_mixlingual.evaluation.scoring.further import Scores
+from fairseq_mixlingual.evaluation.scoring.metric import Scores
 from fairseq_mixlingual.evaluation.scoring.rouge import METRICS, Score
 from fairseq_mixlingual.evaluation.scoring.statistics import confidence_intervals, paired_test
 

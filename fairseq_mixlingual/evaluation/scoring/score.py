@@ -1,22 +1,23 @@
 """Outputs and references to the result that `mixlingual score` prints."""
 
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.errors import InputError, naming_arguments
 from fairseq_mixlingual.evaluation.scoring import checks, results
 from fairseq_mixlingual.evaluation.scoring.files import check_paired, pair_references
-from fairseq_mixlingual.evaluation.scoring.further import FurtherMetrics, Scores, add_averages
 from fairseq_mixlingual.evaluation.scoring.installed import InstalledFiles2Rouge
+from fairseq_mixlingual.evaluation.scoring.metric import Scores
+from fairseq_mixlingual.evaluation.scoring.optional_metrics import OptionalMetrics, add_averages
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
-from fairseq_mixlingual.evaluation.scoring.texts import Texts, as_list, as_texts
+from fairseq_mixlingual.evaluation.scoring.texts import Texts, as_reference_columns, as_texts
 from fairseq_mixlingual.evaluation.scoring.translation_metrics import translation_score
 from fairseq_mixlingual.text.languages import match_language
 from fairseq_mixlingual.text.words import has_words
 
 
+@naming_arguments()
 def score(
     hypotheses: Iterable[str],
     references: Iterable[str | Sequence[str]],
@@ -66,19 +67,15 @@ def score(
     rouge = Rouge(lang, separator=separator, wordnet=wordnet)
     outputs = as_texts("hypotheses", hypotheses)
     others = None if compare is None else as_texts("compare", compare)
-    lines = [
-        [line] if isinstance(line, str | bytes) or not isinstance(line, Iterable) else line
-        for line in as_list("references", references)
-    ]
-    lines = [as_list("an item of references", line) or [""] for line in lines]
+    columns = as_reference_columns(references)
+    count = len(columns[0].items) if columns else 0
     for texts in filter(None, (outputs, others)):
-        check_paired(texts.name, len(texts.items), "references", len(lines), "item")
-    if not lines:
+        check_paired(texts.name, len(texts.items), "references", count, "item")
+    if not count:
         raise InputError("hypotheses is empty; give at least one summary")
-    columns = [as_texts("references", column) for column in zip_longest(*lines, fillvalue="")]
     metrics = ["bleu"] * bool(bleu) + ["chrf"] * bool(chrf)
-    further = FurtherMetrics(xlsum, bertscore, bertscore_layer, lase, wrong_language, device)
-    return score_texts(outputs, columns, rouge, others, metrics, False, further, ref_lang)[0]
+    optional = OptionalMetrics(xlsum, bertscore, bertscore_layer, lase, wrong_language, device)
+    return score_texts(outputs, columns, rouge, others, metrics, False, optional, ref_lang)[0]
 
 
 def score_texts(
@@ -88,7 +85,7 @@ def score_texts(
     others: Texts | None = None,
     translation_metrics: Sequence[str] = (),
     installed: bool = False,
-    further: FurtherMetrics | None = None,
+    optional: OptionalMetrics | None = None,
     ref_lang: str | None = None,
     warn: bool = True,
 ) -> tuple[dict[str, Any], Scores]:
@@ -97,11 +94,11 @@ def score_texts(
     If `installed`, the user's files2rouge does the counting. Without `warn`, the texts are known
     to be what they should.
     """
-    further = further or FurtherMetrics()
+    optional = optional or OptionalMetrics()
     if ref_lang is not None:
         checks.check_language_code(ref_lang)
     one_language = ref_lang is None or bool(match_language(ref_lang, [rouge.lang]))
-    further.check(one_language)
+    optional.check(one_language)
     if not one_language and (translation_metrics or installed):
         raise InputError(
             "with --ref-lang, no words can match; leave out --bleu, --chrf and --backend"
@@ -129,7 +126,7 @@ def score_texts(
         if others:
             theirs = scorer.score_lines(others.items, wanted)
             result["comparison"] = results.comparison(lines, theirs)
-    for metric in further.opened(rouge.lang, one_language):
+    for metric in optional.opened(rouge.lang, one_language):
         unmarked = list(map(plain, wanted))
         own = metric.score_lines(plain(hypotheses.items), unmarked)
         compared = metric.score_lines(plain(others.items), unmarked) if others else {}

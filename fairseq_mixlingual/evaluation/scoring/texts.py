@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Any
 
 from fairseq_mixlingual.errors import InputError
@@ -52,6 +53,16 @@ def as_texts(name: str, values: Any) -> Texts:
                 'drop missing values from every list, or replace them with ""'
             )
     return Texts(name, list(map(_composed, items)), "item")
+
+
+def as_reference_columns(references: Any) -> list[Texts]:
+    """Each item is a reference, or a list of them. A shorter list leaves blanks."""
+    lines = [
+        [line] if isinstance(line, str | bytes) or not isinstance(line, Iterable) else line
+        for line in as_list("references", references)
+    ]
+    lines = [as_list("an item of references", line) or [""] for line in lines]
+    return [as_texts("references", column) for column in zip_longest(*lines, fillvalue="")]
 
 
 def _composed(text: str) -> str:

@@ -9,7 +9,7 @@ import regex
 
 from fairseq_mixlingual import __version__
 from fairseq_mixlingual.errors import InputError, import_extra
-from fairseq_mixlingual.evaluation.scoring.further import Scores
+from fairseq_mixlingual.evaluation.scoring.metric import Scores
 from fairseq_mixlingual.evaluation.scoring.rouge import METRICS, Summary
 from fairseq_mixlingual.text.languages import base_language, english_name
 
@@ -82,11 +82,11 @@ def _segmenter(lang: str) -> tuple[str, Segmenter]:
             tagger = importlib.import_module("fugashi").Tagger("-O wakati -b 50000")
             return f"mecab-{tagger.dictionary_info[0]['size']}", lambda s: tagger.parse(s).split()
     except (ImportError, RuntimeError):
-        cure = {
+        advice = {
             "th": "`pip install pythainlp`",
             "ja": "`pip install 'fugashi[unidic]'`, and `python -m unidic download`",
         }
-        raise InputError(f"XL-Sum's {english_name(lang)} tokens need {cure[lang]}") from None
+        raise InputError(f"XL-Sum's {english_name(lang)} tokens need {advice[lang]}") from None
     if lang == "my":
         raise InputError(
             "XL-Sum's Burmese tokens are not implemented; leave out --xlsum and --lase"

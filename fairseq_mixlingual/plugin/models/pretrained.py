@@ -11,7 +11,7 @@ from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.models.growth import grow_embedding
 from fairseq_mixlingual.models.lora import with_adapters
-from fairseq_mixlingual.models.pretrained import Pretrained, PublicNetwork
+from fairseq_mixlingual.models.pretrained import Pretrained
 from fairseq_mixlingual.models.shape import NO_LORA, PRETRAINED_ARCH, PretrainedShape
 from fairseq_mixlingual.plugin.flags import flag, with_defaults
 from fairseq_mixlingual.plugin.models.registered import Seq2SeqModel, TrainingConfig, require_task
@@ -49,7 +49,7 @@ class PretrainedModel(Pretrained, Seq2SeqModel):
             for name in ("attention_dropout", "activation_dropout"):
                 overrides[name] = min(cfg.dropout, state.network["config"].get(name, 0))
         shape = PretrainedShape.from_config(vars(cfg))
-        model = cls(PublicNetwork(**state.network), task.vocabulary, shape, **overrides)
+        model = cls(state.network, task.vocabulary, shape, **overrides)
         model.vocabulary = task.vocabulary
         model.freeze(cfg)
         if not task.loaded and not torch.cuda.is_available():

@@ -33,7 +33,7 @@ class BudgetSchedule(FairseqLRScheduler):
             raise InputError("--lr-scheduler budget needs --stop-time-hours or --max-update")
         if not (0 < cfg.warmup_share <= 1 and 0 < cfg.decay_share <= 1):
             raise InputError("--warmup-share and --decay-share must be above 0, and at most 1")
-        self.seconds: Callable[[], float] = lambda: 0.0  # set by `patches.optimizers`
+        self.seconds: Callable[[], float] = lambda: 0.0  # set by `hooks.optimizers`
 
     def step_update(self, num_updates: int) -> float:
         cfg = self.cfg

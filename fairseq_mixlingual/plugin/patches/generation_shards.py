@@ -12,7 +12,7 @@ import torch
 from fairseq.data.iterators import EpochBatchIterator
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.plugin.patches.wrapping import running_command, wrap, wrapping
+from fairseq_mixlingual.plugin.wrapping import running_command, wrap, wrapping
 
 logger = logging.getLogger(__name__)
 

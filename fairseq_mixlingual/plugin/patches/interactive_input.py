@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from fairseq_mixlingual.files.lines import read_lines
-from fairseq_mixlingual.plugin.patches.wrapping import running_command, wrap, wrapping
+from fairseq_mixlingual.plugin.wrapping import running_command, wrap, wrapping
 
 
 def _buffered_read(_: Any, path: str, buffer_size: int) -> Iterator[list[str]]:

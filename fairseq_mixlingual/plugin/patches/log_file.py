@@ -6,7 +6,7 @@ from collections.abc import Callable
 from fairseq.logging import progress_bar
 from fairseq.trainer import Trainer
 
-from fairseq_mixlingual.plugin.patches.wrapping import wrap
+from fairseq_mixlingual.plugin.wrapping import wrap
 
 
 def _begin_epoch(original: Callable[..., None], trainer: Trainer, epoch: int) -> None:

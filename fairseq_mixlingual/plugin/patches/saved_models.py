@@ -7,7 +7,7 @@ from typing import Any
 from fairseq import checkpoint_utils
 
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint, allowing_flags, read_state
-from fairseq_mixlingual.plugin.patches.wrapping import is_ours, wrap
+from fairseq_mixlingual.plugin.wrapping import is_ours, wrap
 
 
 def _load(

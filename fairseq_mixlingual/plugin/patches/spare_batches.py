@@ -9,7 +9,7 @@ from typing import Any
 
 from fairseq.trainer import Trainer
 
-from fairseq_mixlingual.plugin.patches.wrapping import wrap
+from fairseq_mixlingual.plugin.wrapping import wrap
 
 
 def _step(

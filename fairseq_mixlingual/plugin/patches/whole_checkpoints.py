@@ -15,7 +15,7 @@ from fairseq.trainer import Trainer
 
 from fairseq_mixlingual.checkpoints.saving import durable_write, save_state
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.plugin.patches.wrapping import wrap, wrapping
+from fairseq_mixlingual.plugin.wrapping import wrap, wrapping
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """fairseq's generation flags, and the form in which its commands give and take a search's data."""
 
-from dataclasses import replace
 from typing import Any
 
 import torch
@@ -8,11 +7,12 @@ from fairseq.dataclass.configs import GenerationConfig
 from fairseq.token_generation_constraints import unpack_constraints
 from torch import Tensor
 
+from fairseq_mixlingual.engines.generator import Generator
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.lines import read_lines
-from fairseq_mixlingual.generation.generator import Generator
-from fairseq_mixlingual.generation.hypotheses import Demands, Hypothesis
-from fairseq_mixlingual.generation.settings import SearchSettings, flag_of
+from fairseq_mixlingual.search.hypotheses import Hypothesis, SourceConstraints
+from fairseq_mixlingual.search.options import flag_of
+from fairseq_mixlingual.search.settings import SearchSettings
 
 HONOURED = (
     *("beam", "nbest", "min_len", "max_len_a", "max_len_b", "lenpen", "unnormalized"),
@@ -32,8 +32,7 @@ def search_settings(flags: Any, own: SearchSettings, seed: int) -> SearchSetting
             )
     if (flags.sampling_topk > 0 or flags.sampling_topp > 0) and not flags.sampling:
         raise InputError("--sampling-topk and --sampling-topp limit a sample; add --sampling")
-    return replace(
-        own,
+    return own.changed(
         beam=flags.beam,
         nbest=flags.nbest,
         min_len=flags.min_len,
@@ -80,7 +79,7 @@ class FairseqGenerator:
 
     def encode_constraint(self, text: str) -> Tensor:
         pieces = (
-            self.generator.controls.term(text, "--constraints").at_start if text.strip() else ()
+            self.generator.constraints.term(text, "--constraints").at_start if text.strip() else ()
         )
         return torch.tensor(pieces, dtype=torch.long)
 
@@ -99,8 +98,11 @@ class FairseqGenerator:
         if self.prefix_size:
             texts = ([t for t in row if vocabulary.is_text[t]] for row in sample["target"].tolist())
             prefixes = [text[: self.prefix_size] for text in texts]
-        demands = [Demands(own, prefix=prefix) for own, prefix in zip(terms, prefixes, strict=True)]
-        found = self.generator(sources, demands)
+        constraints = [
+            SourceConstraints(own, prefix=prefix)
+            for own, prefix in zip(terms, prefixes, strict=True)
+        ]
+        found = self.generator(sources, constraints)
         for hypotheses, own in zip(found, terms, strict=True):
             if not hypotheses:
                 raise InputError(

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import torch
+from fairseq.logging import metrics
 from fairseq.optim import AMPOptimizer
 from fairseq.tasks import FairseqTask
 from torch import Tensor
@@ -16,11 +17,10 @@ from torch import Tensor
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint, different_vocabularies
 from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.databin.data_bin import DataBin
+from fairseq_mixlingual.engines.batching import encode_texts
+from fairseq_mixlingual.engines.generator import Generator
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.generation.batching import encode_texts
-from fairseq_mixlingual.generation.families import family_of
-from fairseq_mixlingual.generation.generator import Generator
-from fairseq_mixlingual.generation.settings import SearchSettings
+from fairseq_mixlingual.families import family_of
 from fairseq_mixlingual.mixture.batches import split_into_batches
 from fairseq_mixlingual.mixture.shortlists import find_shortlists
 from fairseq_mixlingual.mixture.stream import UNLIMITED
@@ -29,14 +29,16 @@ from fairseq_mixlingual.models.shape import PRETRAINED_ARCH
 from fairseq_mixlingual.objectives.routes import choose_route
 from fairseq_mixlingual.objectives.table import Table
 from fairseq_mixlingual.objectives.weights import parse_weights
+from fairseq_mixlingual.plugin import events
 from fairseq_mixlingual.plugin.datasets.batches import EpochBatches, Workers
 from fairseq_mixlingual.plugin.datasets.dictionary import TextDictionary
 from fairseq_mixlingual.plugin.datasets.schedule import Sample, ScheduleDataset, SourceDataset
-from fairseq_mixlingual.plugin.patches.training_start import starting_checkpoint
+from fairseq_mixlingual.plugin.hooks.training_start import starting_checkpoint
 from fairseq_mixlingual.plugin.tasks import config, resuming, scorers, valid_rouge
 from fairseq_mixlingual.plugin.tasks.config import MixtureConfig
 from fairseq_mixlingual.plugin.tasks.generation import FairseqGenerator, search_settings
 from fairseq_mixlingual.plugin.tasks.loading import Loader
+from fairseq_mixlingual.search.settings import SearchSettings
 from fairseq_mixlingual.vocabulary.framing import Framing, Route
 from fairseq_mixlingual.vocabulary.vocabulary import Tokens, Vocabulary
 
@@ -57,6 +59,7 @@ class MixtureTask(FairseqTask):
         self.dictionary = TextDictionary(self.data.vocabulary)
         self.loaded: TaskState | None = None  # to generate or validate, never to train
         self.generates = False
+        self._reported = -1.0  # seconds of training
         self._interval: int | None = None  # of time between validations, at the last update
         self.rouge_objective: str | None = None
         self._workers: dict[tuple[Any, bool], Workers] = {}
@@ -94,8 +97,7 @@ class MixtureTask(FairseqTask):
 
     @property
     def _position_rows(self) -> int:
-        network = self._model_state and self._model_state.network
-        return network["config"].get("max_position_embeddings", UNLIMITED) if network else UNLIMITED
+        return self._model_state.position_rows if self._model_state else UNLIMITED
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         if not cfg._name.startswith(self.name):
@@ -226,13 +228,19 @@ class MixtureTask(FairseqTask):
         self.dictionary.use(own)
 
     def check_start(self, start: Checkpoint, model: Any, resume: bool) -> None:
-        """Called by `patches.training_start`, since fairseq's trainer restores no task."""
+        """Called by `hooks.training_start`, since fairseq's trainer restores no task."""
         resuming.check_start(start, self.training_state, model.shape, resume)
 
     # Validation
 
+    def report_progress(self, seconds: float) -> None:
+        """Called by `hooks.after_update`. It reports at most once a second."""
+        if seconds >= self._reported + 1:
+            self._reported, meter = seconds, metrics.get_meter("default", "loss")
+            events.emit("progress", seconds=seconds, loss=meter and round(float(meter.val), 2))
+
     def is_time_to_validate(self, seconds: float, epoch: int, end_of_epoch: bool) -> bool:
-        """Called by `patches.after_update`, with the time that the run has trained for."""
+        """Called by `hooks.after_update`, with the time that the run has trained for."""
         if not (minutes := self.cfg.validate_interval_minutes):
             return end_of_epoch
         before, self._interval = self._interval, int(seconds / 60 / minutes)
@@ -260,6 +268,7 @@ class MixtureTask(FairseqTask):
 
     def post_validate(self, model: Any, stats: dict[str, Any], meters: Any) -> None:
         valid_rouge.require_metric(self.cfg, stats)
+        events.emit("validated", rouge1=stats.get("rouge1"))
 
     # Generation
 
@@ -285,7 +294,7 @@ class MixtureTask(FairseqTask):
         state = self.loaded or self.training_state
         shortlist = state.shortlist(route.target) if self.cfg.shortlist else None
         generator = Generator(models, self.vocabulary, route, settings, shortlist)
-        generator.check_room(self._text_room)
+        generator.check_max_length(self._max_text_length)
         examples = next(map(len, self.datasets.values()), None)
         wrapped = FairseqGenerator(generator, args, self.cfg, examples)
         self.dictionary.encode_constraint = wrapped.encode_constraint
@@ -299,7 +308,7 @@ class MixtureTask(FairseqTask):
     def get_interactive_tokens_and_lengths(
         self, lines: list[str], encode_fn: Any
     ) -> tuple[list[Tokens], list[int]]:
-        sources = encode_texts(lines, self.vocabulary, self.route.source, self._text_room)
+        sources = encode_texts(lines, self.vocabulary, self.route.source, self._max_text_length)
         return sources, list(map(len, sources))
 
     def build_dataset_for_inference(
@@ -309,8 +318,8 @@ class MixtureTask(FairseqTask):
         return SourceDataset(src_tokens, frame, pad, kwargs.get("constraints"))
 
     @property
-    def _text_room(self) -> int:
-        return self.framing(self.route).text_room(self.source_positions)
+    def _max_text_length(self) -> int:
+        return self.framing(self.route).max_text_length(self.source_positions)
 
     def _search(self, model: Any) -> SearchSettings:
-        return family_of(model.shape).default_search(self.loaded or self.training_state)
+        return family_of(model.model_type).default_search(self.loaded or self.training_state)

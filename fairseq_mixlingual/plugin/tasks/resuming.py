@@ -29,11 +29,11 @@ def check_start(checkpoint: Checkpoint, task: TaskState, shape: Shape, resuming:
     if not resuming:
         return
 
-    cure = "start a new run from it with --finetune-from-model and a new --save-dir"
+    advice = "start a new run from it with --finetune-from-model and a new --save-dir"
     if checkpoint.task.vocabulary.hash != task.vocabulary.hash:
-        raise InputError(f"{checkpoint.path} is from before a language was added; {cure}")
+        raise InputError(f"{checkpoint.path} is from before a language was added; {advice}")
     if set(checkpoint.task.routes) != set(task.routes):
         routes = ", ".join(map(str, checkpoint.task.routes))
-        raise InputError(f"{checkpoint.path} belongs to another run, on {routes}; {cure}")
+        raise InputError(f"{checkpoint.path} belongs to another run, on {routes}; {advice}")
     if "last_optimizer_state" not in checkpoint.state:
-        raise InputError(f"{checkpoint.path} has no optimizer state to resume; {cure}")
+        raise InputError(f"{checkpoint.path} has no optimizer state to resume; {advice}")

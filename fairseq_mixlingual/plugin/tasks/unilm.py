@@ -5,8 +5,8 @@ from typing import Any
 
 from fairseq.tasks import register_task
 
-from fairseq_mixlingual.checkpoints.bert import layer_norm_eps, load_bert, read_config
 from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.importing.encoders import layer_norm_eps, load_bert, read_config
 from fairseq_mixlingual.models.shape import UNILM_ARCHITECTURES
 from fairseq_mixlingual.objectives.table import NoiseRates
 from fairseq_mixlingual.objectives.unilm import UNILM_OBJECTIVES

@@ -6,13 +6,13 @@ from typing import Any
 
 from fairseq.logging import metrics
 
+from fairseq_mixlingual.engines.generator import Generator
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
-from fairseq_mixlingual.generation.generator import Generator
-from fairseq_mixlingual.generation.settings import SearchSettings
 from fairseq_mixlingual.models.network import Network
 from fairseq_mixlingual.plugin.datasets.schedule import Sample
 from fairseq_mixlingual.plugin.tasks.config import MixtureConfig
+from fairseq_mixlingual.search.settings import SearchSettings
 from fairseq_mixlingual.vocabulary.framing import Route
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 

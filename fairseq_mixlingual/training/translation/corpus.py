@@ -16,6 +16,7 @@ import yaml
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 from fairseq_mixlingual.files.atomic import atomic_write
+from fairseq_mixlingual.files.locks import locked
 from fairseq_mixlingual.files.output import to_json
 from fairseq_mixlingual.files.overwriting import check_outputs
 from fairseq_mixlingual.files.progress import progress_bar
@@ -25,11 +26,10 @@ from fairseq_mixlingual.preparation.source import Row, Source
 from fairseq_mixlingual.text.languages import match_language
 from fairseq_mixlingual.text.sentences import join_sentences
 from fairseq_mixlingual.training.corpora import FIELDS, check_languages, rows_of
-from fairseq_mixlingual.training.run_folder import locked
 from fairseq_mixlingual.training.translation.journal import Journal
 from fairseq_mixlingual.training.translation.round_trip import (
+    RoundTrip,
     RoundTripFilter,
-    Sentence,
     round_trips,
 )
 from fairseq_mixlingual.training.translation.translators import Translators
@@ -65,12 +65,12 @@ class Translation:
         return (self.lang, self.into) if self.side == "summary" else (self.into, self.lang)
 
     def entry(self, folder: Path, name: str) -> Entry:
-        """The pairs that `translate_corpus` has written."""
+        """The pairs that `write_translation` has written."""
         pairs = Source(((folder / PAIRS,),), FIELDS)
         return Entry("summaries", self.langs, name, 1.0, {"train": pairs}, machine_made=True)
 
 
-def translate_corpus(job: Translation, folder: Path, progress: bool) -> dict[str, Any]:
+def write_translation(job: Translation, folder: Path, progress: bool) -> dict[str, Any]:
     """Write the folder and return its report. Called again, it translates only what is left."""
     judge = RoundTripFilter(Rouge(job.lang), job.into, job.min_rouge1, job.min_rouge2)
     total = _check(job, folder)
@@ -85,7 +85,7 @@ def translate_corpus(job: Translation, folder: Path, progress: bool) -> dict[str
     if not (folder / JOURNAL).exists():
         translators()  # a refusal leaves no folder behind
     counts: Counter[str | None] = Counter()
-    with locked(folder):
+    with locked(folder / ".lock"):
         translated = _translated(job, Journal(folder / JOURNAL, request), translators)
         with (
             closing(translated),
@@ -144,7 +144,7 @@ def _translated(
     job: Translation,
     journal: Journal,
     translators: Callable[[], tuple[Translator, Translator | None]],
-) -> Generator[tuple[Row, list[Sentence]], None, None]:
+) -> Generator[tuple[Row, list[RoundTrip]], None, None]:
     """Each row with the sentences of its translated side, of which an empty pair has none."""
     side = SIDES.index(job.side)
     chunks = _chunks(rows_of(job.source), side, job.chunk_size)

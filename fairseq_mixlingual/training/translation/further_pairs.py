@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.preparation.manifest import Manifest
-from fairseq_mixlingual.training.translation.corpus import Translation, describe, translate_corpus
+from fairseq_mixlingual.training.translation.corpus import Translation, describe, write_translation
 from fairseq_mixlingual.training.translation.translators import Translators
 from fairseq_mixlingual.vocabulary.framing import Route
 
@@ -38,7 +38,7 @@ def with_translated(
 ) -> Manifest:
     entries = list(manifest.entries)
     for number, job in enumerate(jobs, 1):
-        report = translate_corpus(job, folder / str(number), progress)
+        report = write_translation(job, folder / str(number), progress)
         logger.info(f"{job.source.files[0][0]}, translated into {job.into}: {describe(report)}")
         entries.append(job.entry(folder / str(number), f"machine-made-{number}"))
     return replace(manifest, entries=entries)

@@ -13,11 +13,11 @@ from typing import Any
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.journal import append_lines, whole_lines
 from fairseq_mixlingual.files.versions import Format
-from fairseq_mixlingual.training.translation.round_trip import Sentence
+from fairseq_mixlingual.training.translation.round_trip import RoundTrip
 
 FORMAT = Format("translations")
 
-Chunk = list[list[Sentence]]  # the sentences of each text
+Chunk = list[list[RoundTrip]]  # the sentences of each text
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Journal:
                     request = FORMAT.read(json.loads(line), self.path)["request"]
                     continue
                 self._check(request)
-                chunk = [list(map(Sentence._make, text)) for text in json.loads(line)]
+                chunk = [list(map(RoundTrip._make, text)) for text in json.loads(line)]
             except InputError:
                 raise
             except (AttributeError, KeyError, TypeError, ValueError):

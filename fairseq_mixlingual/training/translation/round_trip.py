@@ -16,7 +16,7 @@ from fairseq_mixlingual.text.sentences import join_sentences
 PASSING_SHARE = 2 / 3  # of a text's sentences
 
 
-class Sentence(NamedTuple):
+class RoundTrip(NamedTuple):
     original: str
     translation: str
     back: str | None  # None if nothing translates back
@@ -24,7 +24,7 @@ class Sentence(NamedTuple):
 
 def round_trips(
     texts: Sequence[str], forward: Translator, backward: Translator | None
-) -> list[list[Sentence]]:
+) -> list[list[RoundTrip]]:
     """The sentences of each text, with what becomes of them."""
     split = forward.texts(list(map(read, texts)))
     originals = [original for pairs in split for original, _ in pairs]
@@ -33,7 +33,7 @@ def round_trips(
     if backward:
         lang = backward.step.route.target
         back = [join_sentences((d.text for _, d in pairs), lang) for pairs in backward.texts(there)]
-    trips = map(Sentence, originals, there, back)
+    trips = map(RoundTrip, originals, there, back)
     return [[next(trips) for _ in pairs] for pairs in split]
 
 
@@ -58,7 +58,7 @@ class RoundTripFilter:
                     f"not {least}"
                 )
 
-    def fault(self, sentences: Sequence[Sentence]) -> str | None:
+    def fault(self, sentences: Sequence[RoundTrip]) -> str | None:
         """Why a text's translation cannot be kept, if there is a reason."""
         if any(not each.translation and fold(each.original) for each in sentences):
             return "incomplete"
@@ -70,7 +70,7 @@ class RoundTripFilter:
         passed = sum(map(self._passes, sentences))
         return None if passed >= PASSING_SHARE * len(sentences) else "round_trip"
 
-    def _passes(self, sentence: Sentence) -> bool:
+    def _passes(self, sentence: RoundTrip) -> bool:
         if sentence.back is None:
             return True
         back, original = map(self.rouge.tokenize, (sentence.back, sentence.original))

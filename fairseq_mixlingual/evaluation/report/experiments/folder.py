@@ -19,7 +19,7 @@ from fairseq_mixlingual.files.lines import read_lines
 _LANGUAGE = "([A-Za-z]{2,3}(?:_[A-Za-z0-9_]+)?)"
 _DIRECTION = re.compile(f"{_LANGUAGE}-{_LANGUAGE}")
 _PAIRS = re.compile("0|[1-9][0-9]*")
-_CURE = "the folder's name must be ARTICLE-SUMMARY, such as en-zh"
+_ADVICE = "the folder's name must be ARTICLE-SUMMARY, such as en-zh"
 
 Losses = dict[str, Curves]  # by objective
 
@@ -99,7 +99,7 @@ def _read_direction(folder: Path, outputs: list[Path]) -> Direction:
             raise InputError(f"{path} is missing; copy the test split's {texts} there")
 
     references = [reference for (reference,) in read_references([target])]
-    checks.check_script(target, references, target_lang, _CURE)
+    checks.check_script(target, references, target_lang, _ADVICE)
     count = len(references)
     articles = list(read_lines(source))
     while len(articles) > count and not articles[-1].strip():

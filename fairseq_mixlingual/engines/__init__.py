@@ -1,0 +1,1 @@
+"""From source tokens to hypotheses, with torch or with CTranslate2."""

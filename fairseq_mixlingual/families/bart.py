@@ -1,0 +1,54 @@
+"""BART, whose layers mBART, M2M-100, Marian and PEGASUS have too."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from fairseq_mixlingual.checkpoints.task_state import TaskState
+from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.families.public import PublicFamily, converted
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from fairseq_mixlingual.runtime.kernels import Kernels
+    from fairseq_mixlingual.runtime.stacks import Stack
+
+
+class Bart(PublicFamily):
+    """Those of its kin that end with a norm normalize before each sublayer."""
+
+    model_type, name = "bart", "BART"
+    ctranslate2_loader: ClassVar[str] = "BartLoader"
+
+    def packed_stack(self, half: Any, kernels: "Kernels") -> "Stack":
+        from fairseq_mixlingual.runtime.stacks import Heads, Stack, fairseq_layer
+
+        attention, norm_first = half.layers[0].self_attn, hasattr(half, "layer_norm")
+        layers = [fairseq_layer(layer, kernels) for layer in half.layers]
+        return Stack(
+            self.embedder(half),
+            [layer._replace(norm_first=norm_first) for layer in layers],
+            Heads(attention.num_heads, attention.head_dim, attention.scaling),
+            half.layer_norm if norm_first else lambda x: x,
+        )
+
+    def embedder(self, half: Any) -> Callable[["Tensor", slice], "Tensor"]:
+        """From tokens and their positions to the input of the first layer."""
+        table, norm = half.embed_positions, getattr(half, "layernorm_embedding", lambda x: x)
+
+        def embed(tokens: "Tensor", positions: slice) -> "Tensor":
+            x = half.embed_tokens(tokens) * getattr(half, "embed_scale", 1)
+            return norm(x + table.weight[getattr(table, "offset", 0) :][positions])
+
+        return embed
+
+    def ctranslate2_spec(self, network: Any, task: TaskState) -> Any:
+        config, (encoder, _) = network.network.config, network.halves
+        if config.encoder_attention_heads != config.decoder_attention_heads:
+            raise InputError(
+                "CTranslate2 needs an encoder and a decoder with equal heads; use the checkpoint"
+            )
+        # Its converter reads these, which transformers 5 no longer sets.
+        config.normalize_before = hasattr(encoder, "layer_norm")
+        config.normalize_embedding = hasattr(encoder, "layernorm_embedding")
+        return converted(self.ctranslate2_loader, network)

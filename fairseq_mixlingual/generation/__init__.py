@@ -1,1 +1,0 @@
-"""The search, its steps, its caches, and the engines that run it."""

@@ -1,0 +1,1 @@
+"""From the hub, or from a folder of transformers, to a checkpoint."""

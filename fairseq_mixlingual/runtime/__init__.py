@@ -1,0 +1,1 @@
+"""Running a network a token at a time: decoders, caches and kernels."""

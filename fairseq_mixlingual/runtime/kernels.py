@@ -1,0 +1,152 @@
+"""The matrix products of a search, on weights that are prepared for them once.
+
+On a CPU each product first rearranges its weights, which is much of the work when a step has only
+a few rows. oneDNN and FBGEMM can do that beforehand. torch does not promise to keep the operators
+through which it offers that, so each has a plain path beside it.
+"""
+
+import warnings
+from collections.abc import Hashable
+from functools import cache
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from fairseq_mixlingual.models.layers import Block
+from fairseq_mixlingual.models.lora import merged_weight
+from fairseq_mixlingual.models.products import has_bfloat16, offers
+
+WORTH_PACKING = 1 << 18  # weights; below this, the call costs more than it saves
+USUAL_ROWS = 96
+ZERO = 128  # in the unsigned bytes of an int8 product's input
+FBGEMM_PRODUCT = "linear_with_input_q_dq_qweight_dq_output_fp32"
+
+
+class Kernels:
+    """Linear layers in one precision. Each is made at its first use, from the weights of then."""
+
+    def __init__(self, precision: str | None = None) -> None:
+        """Without a precision, a model computes in that of its weights."""
+        self.precision = precision
+        self._made: dict[Hashable, Block] = {}
+
+    def linear(self, *layers: nn.Module) -> Block:
+        """The outputs of these layers side by side, from one product."""
+        if layers not in self._made:
+            weights = [merged_weight(layer) for layer in layers]
+            biases: list[Any] = [layer.bias for layer in layers]
+            self._made[layers] = self._product(
+                torch.cat(weights) if len(layers) > 1 else weights[0],
+                None if biases[0] is None else torch.cat(biases),
+            )
+        return self._made[layers]
+
+    def output(self, model: Any, rows: slice | Tensor) -> Block:
+        """The logits of these symbols."""
+        key = model, rows.stop if isinstance(rows, slice) else rows.cpu().numpy().tobytes()
+        if key not in self._made:
+            bias = model.output_bias
+            self._made[key] = self._product(
+                model.embedding[rows], None if bias is None else bias[rows]
+            )
+        return self._made[key]
+
+    def attention_dtype(self, states: Tensor) -> torch.dtype:
+        """Reading keys and values is a third of a step, so int8 halves them where that is fast."""
+        halved = self.precision == "bf16" or (self.precision == "int8" and has_bfloat16())
+        return torch.bfloat16 if halved else states.dtype
+
+    def _product(self, weight: Tensor, bias: Tensor | None) -> Block:
+        weight, bias = weight.detach(), None if bias is None else bias.detach()
+        if self.precision == "int8" and weight.numel() >= WORTH_PACKING:
+            return int8_linear(weight, bias)
+        return fixed_linear(weight.bfloat16() if self.precision == "bf16" else weight, bias)
+
+
+class UnpackedKernels(Kernels):
+    """For a few tokens, which would not repay preparing the weights."""
+
+    def linear(self, *layers: nn.Module) -> Block:
+        return lambda x: torch.cat([layer(x) for layer in layers], -1)
+
+
+def fixed_linear(weight: Tensor, bias: Tensor | None = None) -> Block:
+    """`F.linear` in the precision of these weights."""
+    onednn, dtype = torch.ops.mkldnn, weight.dtype
+    bias = None if bias is None else bias.to(dtype)
+    suits = weight.is_cpu and weight.numel() >= WORTH_PACKING
+    suits &= dtype == torch.float32 or (dtype == torch.bfloat16 and has_bfloat16())
+    if not (suits and offers(onednn, "_reorder_linear_weight", "_linear_pointwise")):
+        return lambda x: F.linear(x.to(dtype), weight, bias)
+    packed = onednn._reorder_linear_weight(weight, USUAL_ROWS)
+    product = onednn._linear_pointwise.default
+    return lambda x: product(x.to(dtype), packed, bias, "none", [], "")
+
+
+def int8_linear(weight: Tensor, bias: Tensor | None = None) -> Block:
+    """`F.linear` on a CPU, with each row of the weights and of the input rounded to bytes.
+
+    A row has a scale of its own, so a text's result does not depend on the rest of its batch.
+    """
+    exact = _sums_are_exact()
+    scales = _largest(weight) / (127 if exact else 63)
+    prepare = _onednn_product if exact or not _has_fbgemm() else _fbgemm_product
+    product = prepare((weight / scales).round_().to(torch.int8), scales.flatten())
+
+    def linear(x: Tensor) -> Tensor:
+        x = x.float()
+        scale = _largest(x).div_(127)
+        y = product(x / scale)
+        return y.mul_(scale) if bias is None else torch.addcmul(bias, y, scale, out=y)
+
+    return linear
+
+
+def _largest(rows: Tensor) -> Tensor:
+    return rows.amax(-1, True).maximum(rows.amin(-1, True).neg_()).clamp_min_(1e-20)
+
+
+def _onednn_product(weight: Tensor, scales: Tensor) -> Block:
+    """The input is float32 from -127 to 127, and is rounded in place."""
+    onednn = torch.ops.onednn
+    if not offers(onednn, "qlinear_prepack", "qlinear_pointwise"):
+        plain = weight * scales[:, None]
+        return lambda x: F.linear(x.round_(), plain)
+    packed = onednn.qlinear_prepack(weight, [USUAL_ROWS, weight.size(1)])
+    zeros, multiply = torch.zeros(len(weight), dtype=torch.long), onednn.qlinear_pointwise.default
+    rest: tuple[Any, ...] = None, 1.0, 0, torch.float32, "none", [], ""
+
+    def product(x: Tensor) -> Tensor:
+        signed = x.round_().to(torch.int8)  # torch's cast to unsigned bytes is slow
+        unsigned = signed.view(torch.uint8).bitwise_xor_(ZERO)
+        return multiply(unsigned, 1.0, ZERO, packed, scales, zeros, *rest)
+
+    return product
+
+
+def _fbgemm_product(weight: Tensor, scales: Tensor) -> Block:
+    """The same product. Without VNNI, oneDNN rearranges the weights at every call after all."""
+    zeros = torch.zeros(len(weight), dtype=torch.long)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # that torch will drop its quantized tensors
+        quantized = torch._make_per_channel_quantized_tensor(weight, scales.double(), zeros, 0)
+    packed = torch.ops.quantized.linear_prepack(quantized, None)
+    multiply = getattr(torch.ops.quantized, FBGEMM_PRODUCT).default
+    return lambda x: multiply(x, 1.0, ZERO, packed)
+
+
+def _has_fbgemm() -> bool:
+    return (
+        torch.backends.quantized.engine in ("x86", "fbgemm")
+        and hasattr(torch, "_make_per_channel_quantized_tensor")
+        and offers(torch.ops.quantized, "linear_prepack", FBGEMM_PRODUCT)
+    )
+
+
+@cache
+def _sums_are_exact() -> bool:
+    """Without VNNI, products are added in pairs in 16 bits, which 8-bit weights can overflow."""
+    product = _onednn_product(torch.full((64, 64), 127, dtype=torch.int8), torch.ones(64))
+    return bool((product(torch.full((4, 64), 127.0)) == 64 * 127 * 127).all())

@@ -1,0 +1,90 @@
+"""An encoder-decoder, one step at a time. Shapes are those of `attention_cache`."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from torch import Tensor
+
+from fairseq_mixlingual.runtime.attention_cache import BeamCache, keep_rows
+from fairseq_mixlingual.runtime.context import DecoderContext
+from fairseq_mixlingual.runtime.kernels import Kernels
+from fairseq_mixlingual.runtime.stacks import Stack
+
+CPU_GROUP = 512  # tokens that are encoded together, so that their states stay in the cache
+
+
+class PackedDecoder:
+    def __init__(
+        self,
+        stacks: Callable[[Any, Kernels], list[Stack]],
+        model: Any,
+        src_tokens: Tensor,
+        context: DecoderContext,
+    ) -> None:
+        """The prompt primes the decoder. Forced as output, it would enter scores and lengths."""
+        encoder, self.stack = stacks(model, context.kernels)
+        self.output = context.kernels.output(model, context.outputs)
+        layers, heads, (batch, length) = self.stack.layers, self.stack.heads, src_tokens.shape
+        like = model.embedding.new_empty(0, dtype=context.kernels.attention_dtype(model.embedding))
+        padding = src_tokens == model.pad
+        self.source_mask = like.new_zeros(padding.shape).masked_fill(padding, -math.inf)
+        self.source = like.new_empty((len(layers), 2, batch, heads.number, length, heads.width))
+        for rows, memory in encode(encoder, src_tokens, self.source_mask):
+            self.source[:, :, rows, :, memory.size(1) :] = 0
+            for layer, states in zip(layers, self.source, strict=True):
+                assert layer.source
+                states[:, rows, :, : memory.size(1)] = heads.split(layer.source(memory))
+
+        self.target = BeamCache(len(layers), batch, heads, like)
+        first_beam = src_tokens.new_zeros((batch, 1))
+        for token in context.frame.prompt:
+            self.extend(first_beam, first_beam + token)
+
+    def logits(self) -> Tensor:
+        return self.output(self.stack.finish(self.states))
+
+    def keep(self, sentences: Tensor) -> None:
+        self.source = keep_rows(self.source, sentences)
+        self.source_mask = self.source_mask[sentences]
+        self.target.keep(sentences)
+
+    def extend(self, parents: Tensor, tokens: Tensor) -> None:
+        stack, target, step = self.stack, self.target, self.target.steps
+        target.branch(parents)
+        mask = target.visible[:, None]
+        if stack.position_bias:
+            by_step = stack.position_bias(1, step + 1)[0, :, 0].to(mask.dtype)  # (H, steps)
+            mask = (mask + by_step[:, target.born].transpose(0, 1)[:, :, None]).contiguous()
+        x = stack.embed(tokens, slice(step, step + 1))  # (B, K, D)
+        for number, layer in enumerate(stack.layers):
+            x = layer(x, partial(target.attend, number, mask), partial(self._read_source, number))
+        self.states = x
+
+    def _read_source(self, layer: int, projected: Tensor) -> Tensor:
+        heads, (keys, values) = self.stack.heads, self.source[layer]
+        mask = self.source_mask[:, None, None]
+        return heads.attend(heads.split(projected)[0], keys, values, mask)
+
+
+def encode(stack: Stack, tokens: Tensor, mask: Tensor) -> Iterator[tuple[slice, Tensor]]:
+    """Each group of rows, with their states (rows, T, D) up to the longest one's end."""
+    lengths, width = (mask == 0).sum(1).tolist(), tokens.size(1)
+    size = max(1, CPU_GROUP // width) if tokens.is_cpu else len(tokens)
+    bias = stack.position_bias and stack.position_bias(width, width).to(mask.dtype).contiguous()
+
+    def attend(added: Tensor | None, projected: Tensor) -> Tensor:
+        query, key, value = stack.heads.split(projected.to(mask.dtype))
+        return stack.heads.attend(query, key, value, added)
+
+    for start in range(0, len(tokens), size):
+        rows = slice(start, start + size)
+        length = max(lengths[rows])
+        added = mask[rows, None, None, :length] if min(lengths[rows]) < length else None
+        if isinstance(bias, Tensor):
+            added = bias[..., :length, :length] + (0 if added is None else added)
+        x = stack.embed(tokens[rows, :length], slice(0, length))
+        for layer in stack.layers:
+            x = layer(x, partial(attend, added))
+        yield rows, stack.finish(x)

@@ -1,0 +1,1 @@
+"""Choosing tokens: beams, logits processors and constraints. It knows no model."""

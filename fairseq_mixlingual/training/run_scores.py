@@ -1,0 +1,104 @@
+"""A run's model on its test set, beside what it has to beat, and the verdict on it."""
+
+import json
+import logging
+from collections import Counter
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
+from fairseq_mixlingual.engines.torch_engine import TorchEngine
+from fairseq_mixlingual.evaluation.baselines.constant import best_reference
+from fairseq_mixlingual.evaluation.baselines.lead import best_word_count, lead_words
+from fairseq_mixlingual.evaluation.baselines.nearest import nearest_summaries
+from fairseq_mixlingual.evaluation.report.comparison import TestSet, compare
+from fairseq_mixlingual.evaluation.report.comparison_page import write_report
+from fairseq_mixlingual.evaluation.report.verdict import LONGER, judge
+from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
+from fairseq_mixlingual.files.atomic import atomic_write
+from fairseq_mixlingual.files.lines import read_lines
+from fairseq_mixlingual.pipeline.job import summarize_all
+from fairseq_mixlingual.pipeline.local_model import LocalModel
+from fairseq_mixlingual.pipeline.pipeline import Pipeline
+from fairseq_mixlingual.pipeline.request import Request
+from fairseq_mixlingual.preparation.manifest import Manifest
+from fairseq_mixlingual.preparation.source import Row, Source
+from fairseq_mixlingual.training.corpora import as_json, route_of, rows_of
+from fairseq_mixlingual.training.recipe import Recipe
+from fairseq_mixlingual.training.run_folder import RunFolder
+from fairseq_mixlingual.training.untuned import best_method
+
+logger = logging.getLogger(__name__)
+
+SAMPLE = 10_000  # of the train and valid pairs, to fit the baselines to
+NEAREST_SAMPLE = 200_000
+
+
+def score_run(
+    run: RunFolder,
+    manifest: Manifest,
+    recipe: Recipe,
+    machine_made: bool,
+    device: str | None,
+    progress: bool,
+) -> None:
+    """Write the outputs, report.html and scores.json."""
+    route, sources = route_of(manifest), manifest.entries[0].sources
+    test, valid = _pairs(sources["test"], None), _pairs(sources["valid"], SAMPLE)
+    articles, references = map(list, zip(*test, strict=True))
+
+    model = _open(run / "model.pt", device)
+    summaries = summarize_all(Pipeline(model, Request(*route)), articles, progress)
+    withheld = Counter(each.problems[0].kind for each in summaries if each.is_withheld)
+    outputs = {"model": [summary.text for summary in summaries]}
+    del model
+
+    description = None
+    if (run / "start.pt").exists():
+        if method := best_method(_open(run / "start.pt", device), route, recipe.search, valid):
+            logger.info(f"without training, the starting model does best by {method.description}")
+            outputs["untuned"], description = method.outputs(articles, progress), method.description
+    elif (run / "outputs/untuned.txt").exists():  # a finished run is being scored again
+        outputs["untuned"] = list(read_lines(run / "outputs/untuned.txt"))
+    outputs |= _baselines(articles, sources["train"], valid, route.source, route.target)
+
+    (run / "outputs").mkdir(exist_ok=True)
+    files = {
+        f"outputs/{name}.txt": [f"{text}\n" for text in each] for name, each in outputs.items()
+    }
+    for name, lines in (files | {"test.jsonl": list(map(as_json, test))}).items():
+        with atomic_write(run / name) as file:
+            file.writelines(lines)
+
+    texts = TestSet(articles, references, route.source, route.target, outputs, (), machine_made)
+    found = compare(texts)
+    own, advice = found.diagnostics["model"], recipe.shortfall or LONGER
+    verdict = judge(found.systems, own, found.references, route.target, withheld, advice)
+    found = replace(found, verdict=verdict)
+    write_report(run / "report.html", found, texts, [run / "train.log"])
+    with atomic_write(run / "scores.json") as file:  # the last, since it marks the run as finished
+        json.dump({**found.to_record(), "untuned_method": description}, file, indent=1)
+
+
+def _open(path: Path, device: str | None) -> LocalModel:
+    return LocalModel(str(path), TorchEngine(Checkpoint(path), device))
+
+
+def _pairs(source: Source, most: int | None) -> list[Row]:
+    return list(islice((row for row in rows_of(source) if all(map(str.strip, row))), most))
+
+
+def _baselines(
+    articles: list[str], train: Source, valid: list[Row], source_lang: str, target_lang: str
+) -> dict[str, list[str]]:
+    """Those that need no model."""
+    rouge = Rouge(target_lang)
+    valid_articles, valid_references = zip(*valid, strict=True)
+    words = best_word_count(valid_articles, valid_references, rouge)
+    constant = best_reference([summary for _, summary in _pairs(train, SAMPLE)], rouge)
+    return {
+        "lead": [lead_words(article, words) for article in articles],
+        "constant": [" ".join(constant.split())] * len(articles),
+        "nearest": nearest_summaries(articles, islice(rows_of(train), NEAREST_SAMPLE), source_lang),
+    }
