@@ -22,7 +22,7 @@ for added in "" ${ADDED:-ms mt cmlm mlm dae}; do
         --objectives "$objectives" --lr 5e-4 --freeze-embeddings \
         --max-source-positions 256 --max-target-positions 96 \
         --disable-validation --best-checkpoint-metric loss "${@:2}"
-    row "\`$objectives\`" "$system/valid.txt" "$system/checkpoint_last.pt" --objective cls -s en -t "$lang" \
+    row "$objectives" "$system/valid.txt" "$system/checkpoint_last.pt" --objective cls -s en -t "$lang" \
         --input "$text/valid.source" --beam 4 --no-repeat-ngram-size 4 --max-len 80
 done
 table "$run/ablation.$updates/results.md" valid "$lang" --xlsum

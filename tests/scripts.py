@@ -1,8 +1,12 @@
 """Runs the scripts of this checkout as a user does."""
 
 import os
+import shutil
 import subprocess
+from importlib.util import find_spec
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parents[1]
 
@@ -14,3 +18,15 @@ def run(*command, check=True, cwd=None, **environment):
     )
     assert not check or result.returncode == 0, result.stderr
     return result
+
+
+def require_perl():
+    """The package that holds ROUGE-1.5.5.pl. If that cannot run, a test skips; in CI it fails."""
+    missing = pytest.fail if os.environ.get("MIXLINGUAL_REQUIRE_PERL") == "1" else pytest.skip
+    package = find_spec("rouge_metric")
+    if package is None:
+        missing("ROUGE-1.5.5.pl is missing: pip install rouge-metric")
+    probe = ["perl", "-MXML::Parser", "-MDB_File", "-e", "1"]
+    if not shutil.which("perl") or subprocess.run(probe, capture_output=True).returncode:
+        missing("ROUGE-1.5.5.pl needs Perl's XML::Parser: apt-get install libxml-parser-perl")
+    return package

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from scripts import require_perl
 
 pytestmark = pytest.mark.slow
 
@@ -14,7 +15,7 @@ TOY_FLAGS = {
     "decode": "--arch mixlingual_tiny --sources 2 --length 8 --steps 3 --beam 2 --repeats 1 --json",
     "faults": "{stories} {folder} --summarizer {bart} --translator {t5} --articles 2",
     "optimizer": "--arch mixlingual_tiny --symbols 100 --steps 2 --json",
-    "prepare": "--lines 3000 --vocab-size 1500 --json",
+    "prepare": "--lines 3000 --vocab-size 4000 --json",
     "pretrained": "--models {t5} --fine-tune {t5} --articles 1 --words 9 --batch-sizes 1 "
     "--repeats 1 --threads 1 --json",
     "quality": "{finetuned} {test}.source {test}.target --lines 3 --json",
@@ -30,6 +31,8 @@ def test_none_is_left_out():
 
 @pytest.mark.parametrize("name", TOY_FLAGS)
 def test_it_prints_its_figures(name, public, finetuned, corpus, tmp_path):
+    if name == "rouge":
+        require_perl()
     story = {"src": "Sales grew in Lima. " * 3, "original_summary": "Sales grew."}
     (tmp_path / "stories.json").write_text(json.dumps({"cnndm": [story] * 2}))
     for side in ("src.eng", "ref.deu", "ref.fra", "ref.zho-CN"):

@@ -190,7 +190,7 @@ def test_stored_files(tmp_path):
 
     def run_record(rng):
         if stored := RunFolder(Path(spoilt_copy(run, rng))).resumable({"--minutes": 1}):
-            " ".join(Recipe.from_record(stored).flags)
+            " ".join(stored.flags)
 
     readers = [checkpoint, checkpoint_saved_again, data_bin, export, export_of_format_1]
     readers += [transformers_export, run_record]

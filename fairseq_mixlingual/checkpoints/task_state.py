@@ -32,13 +32,19 @@ class PublicNetwork(TypedDict):
     ties: dict[str, str]  # each weight that is another's, with that one's name
 
 
+class Origin(TypedDict, total=False):
+    name: str
+    revision: str
+    licence: str
+
+
 class StoredTask(msgspec.Struct):
     routes: list[Route]
     max_source_positions: Count
     shortlists: dict[str, str]
     search: dict[str, bool | int | float | str | list[str]]
     network: PublicNetwork | None
-    origin: dict[str, str]
+    origin: Origin
     command: list[str]
 
 
@@ -101,7 +107,7 @@ class TaskState:
             {lang: _from_bits(bits) for lang, bits in checked.shortlists.items()},
             checked.search,
             record["network"],
-            checked.origin,
+            msgspec.to_builtins(checked.origin),
             checked.command,
         )
 

@@ -78,6 +78,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from fairseq_mixlingual.evaluation.baselines.baseline import Options, baseline_summaries
     from fairseq_mixlingual.evaluation.scoring.checks import check_language_code, check_script
+    from fairseq_mixlingual.evaluation.scoring.files import check_paired
     from fairseq_mixlingual.pipeline.output import write_summaries
 
     check_language_code(lang := args.lang if "lang" in args else args.source_lang)
@@ -98,6 +99,8 @@ def run(args: argparse.Namespace) -> int:
                 _read(args, valid[0], args.field, "--field"),
                 _read(args, valid[1], args.ref_field, "--ref-field"),
             )
+            texts, references = map(len, options["tune_on"])
+            check_paired(valid[1], references, valid[0], texts, "record" if args.field else "line")
         summaries = baseline_summaries(
             args.name, articles, lang, options | {"progress": sys.stderr.isatty()}
         )

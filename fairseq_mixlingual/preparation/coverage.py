@@ -22,6 +22,8 @@ ADVICE = (
 
 def check_first_rows(manifest: Manifest, vocabulary: Vocabulary) -> None:
     """Refuse a language that a public tokenizer lacks, before any long work."""
+    if not vocabulary.conventions:  # a BERT, to which the advice does not apply
+        return
     for entry in manifest.entries:
         for source in entry.sources.values():
             batches = list(islice(source.batches(), SAMPLE_BATCHES))
@@ -41,10 +43,10 @@ def check_shards(corpus: Corpus, vocabulary: Vocabulary) -> None:
     for split in corpus.splits:
         for lang, shard in zip(corpus.langs, corpus.open(split), strict=True):
             share = unknown_share(shard.ids[:: 1 + len(shard.ids) // SHARD_SAMPLE], vocabulary)
-            if share > REFUSED_SHARE and split == "train" and vocabulary.public_tokenizer:
+            if share > REFUSED_SHARE and split == "train" and vocabulary.conventions:
                 raise InputError(f"{corpus}: {_too_many(share, lang)}; {ADVICE}")
             if share > WARNED_SHARE:
-                model = "BERT" if vocabulary.wordpieces else "model"
+                model = "model" if vocabulary.conventions else "BERT"
                 logger.warning(
                     f"warning: {corpus}, {split}: {share:.0%} of its {lang} tokens are unknown to "
                     f"this {model}, and are lost; choose a `vocabulary` that covers the language"

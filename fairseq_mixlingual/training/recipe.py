@@ -38,12 +38,12 @@ MOST_EPOCHS = 30  # by then, a model that started trained only overfits
 LARGE_BATCH_PAIRS = 20_000
 SEARCH = {"beam": 4, "no_repeat_ngram_size": 3}
 
+Word = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*\Z")]  # of a command line
+
 
 @dataclass(frozen=True)
 class Recipe:
-    flags: list[
-        Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*\Z")]
-    ]  # of fairseq-train, but for the paths
+    flags: list[Word]  # of fairseq-train, but for the paths
     vocab_size: Count | None  # for a new model
     max_len: Count  # of a summary, in pieces
     parameters: Count

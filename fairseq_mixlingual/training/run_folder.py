@@ -29,6 +29,7 @@ WRITTEN = (
     *("run.json", "start.pt", "model.pt", "train.log", "test.jsonl", "scores.json", "report.html"),
     *("data", "data-bin", "checkpoints", "outputs"),
 )
+BATCH_MULTIPLE = "--required-batch-size-multiple"
 TRANSLATED = "translated"  # it is written before the recipe can be chosen
 # The start, the model and three checkpoints, each with the optimizer's two moments, in float32.
 BYTES_A_PARAMETER = 4 * (2 + 3 * 3)
@@ -63,7 +64,10 @@ class RunFolder:
             return None
         with reporting_damage(f"{path} is damaged; name a new folder"):
             record = FORMAT.read(read_json(path), path)
-            return msgspec.convert(record, StoredRun)
+            stored = msgspec.convert(record, StoredRun)
+        if BATCH_MULTIPLE not in stored.recipe.flags:  # it was written when 1 was the default
+            stored.recipe.flags.extend([BATCH_MULTIPLE, "1"])
+        return stored
 
     def scores(self) -> dict[str, Any]:
         path = self / "scores.json"

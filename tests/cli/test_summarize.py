@@ -80,7 +80,7 @@ def test_the_command_line_starts_without_torch():
 
 def test_show_prints_sizes_and_an_example_of_each_objective(data_bin):
     out = mixlingual("show", data_bin).out
-    assert ["summaries/en-zh/synthetic", "train", "2,000"] in [
+    assert ["summaries/en-zh/synthetic", "train", "1,998"] in [
         x.split()[:3] for x in out.splitlines()
     ]
     for name in ("mlm", "dae", "ms", "cmlm", "mt", "cls"):

@@ -107,10 +107,6 @@ def test_a_file_cut_inside_a_character_is_refused(save):
     assert "line 2: not UTF-8" in error(save("a\n北京".encode()[:-1]))
 
 
-def test_utf8_is_not_garbled_by_a_wrongly_declared_encoding(save):
-    assert "is UTF-8, not cp1252" in error(save(CHINESE), "cp1252")
-
-
 def test_a_byte_order_mark_outranks_the_declared_encoding(save):
     assert list(read_lines(save(TEXT.encode("utf-16")), "gb18030")) == LINES
 

@@ -33,7 +33,7 @@ def translated(text, lang, **options):
 @pytest.mark.parametrize(
     ("lang", "text", "kept"),
     [
-        ("fr", "Her sister met Antonín Dvořák in Łódź.", ["sœur", "Dvořák", "Łódź"]),
+        ("fr", "Her sister met Antonín Dvořák in Łódź.", ["Antonín", "Dvořák", "Łódź"]),
         ("fr", "Give 5 µg, and keep the rest at −8 °C.", ["5 µg", "−8"]),
         ("fr", "Dear {user}, your order {id} has shipped.", ["{user}", "{id}"]),
         ("ro", "The flat has 80 m² and the rent is < 500 euros.", ["m²", "< 500"]),

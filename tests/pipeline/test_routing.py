@@ -77,7 +77,7 @@ def test_a_text_that_is_surely_not_in_the_named_language_is_withheld():
         (
             "ms en en, mt en fr",
             {"target_lang": "ja"},
-            "cannot write Japanese.*--translator facebook/m2m100",
+            "cannot write Japanese.*`translator` facebook/m2m100",
         ),
         (
             "ms en en",
@@ -88,8 +88,8 @@ def test_a_text_that_is_surely_not_in_the_named_language_is_withheld():
         ("cls en fr", {"target_lang": "es"}, "it can summarize English in French.*opus-mt-en-es"),
         ("mt en fr", {"target_lang": "fr"}, "only translates.*bart-large-cnn"),
         ("mlm * *", {}, "was not trained to summarize"),
-        ("cls en fr, cls en es", {}, "writes Spanish, French; choose one with -t"),
-        ("ms l1 l1, ms l2 l2", {}, "name one with -s"),
+        ("cls en fr, cls en es", {}, "writes Spanish, French; choose one with `target_lang`"),
+        ("ms l1 l1, ms l2 l2", {}, "name one with `source_lang`"),
     ],
 )
 def test_a_missing_route_is_refused_in_the_users_words(routes, options, message):
@@ -97,4 +97,4 @@ def test_a_missing_route_is_refused_in_the_users_words(routes, options, message)
     with pytest.raises(InputError, match=message) as refusal:
         model.details([TEXTS["en"]], **options)
     assert not model.steps
-    assert not re.search(r"(?<!objective )(?<!opus-)\b(ms|mt|cls)\b", str(refusal.value))
+    assert not re.search(r"(?<!`objective` )(?<!opus-)\b(ms|mt|cls)\b", str(refusal.value))

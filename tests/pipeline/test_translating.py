@@ -63,7 +63,8 @@ def test_a_control_that_does_not_bind_changes_no_search(control):
 
 def test_a_control_searches_again_only_for_the_sentence_that_breaks_it():
     model = scripted(
-        "mt en fr", lambda text, search: "Le bassin est fermé." if search.forbid else FRENCH[text]
+        "mt en fr",
+        lambda text, search: "Le bassin est fermé." if search.controls.forbid else FRENCH[text],
     )
     (text,) = model.summarize([ENGLISH], objective="mt", forbid="piscine")
     assert text == "Le bassin est fermé. Elle ouvre en juin. Les billets coûtent deux euros."

@@ -9,9 +9,8 @@ from jobs import Job, assert_same_weights, two_ranks
 from public_models import generate as plain_transformers
 from public_models import load
 
-from fairseq_mixlingual import Summarizer
+from fairseq_mixlingual import Summarizer, import_model
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
-from fairseq_mixlingual.checkpoints.saving import save_state
 from fairseq_mixlingual.families import load_network
 from fairseq_mixlingual.importing.opening import open_checkpoint
 from fairseq_mixlingual.training.preparing import prepare
@@ -28,7 +27,7 @@ def start(once, public, corpus):
 
     def make(family, out):
         out.mkdir(exist_ok=True)
-        save_state(open_checkpoint(public(family)).state, out / "start.pt")
+        import_model(public(family), out / "start.pt", extend_to=corpus / "corpora.yaml")
         prepare(corpus / "corpora.yaml", out / "data-bin", vocabulary=out / "start.pt", workers=1)
 
     return lambda family: once(f"start-{family}", lambda out: make(family, out))
@@ -37,6 +36,12 @@ def start(once, public, corpus):
 @pytest.fixture(scope="module")
 def articles(corpus):
     return (corpus / "synthetic.en-zh.test.source").read_text().splitlines()
+
+
+def own_weights(start, model):
+    """Without the rows that it has gained for the corpus's Chinese comma, which always train."""
+    shapes = {name: weight.shape for name, weight in open_checkpoint(model).weights.items()}
+    return {name: weight[: shapes[name][0]] for name, weight in start.weights.items()}
 
 
 def tune(folder, out, *flags, check=True):
@@ -77,8 +82,10 @@ def test_transformers_writes_what_summarize_does_after_training(start, articles,
 
 
 @pytest.mark.slow
-def test_the_loss_is_that_of_transformers(start, public, corpus, articles):
-    folder, (tokenizer, model) = start("t5"), load(public("t5"))
+def test_the_loss_is_that_of_transformers(start, corpus, articles, tmp_path):
+    folder = start("t5")
+    mixlingual("export", folder / "start.pt", tmp_path / "export", "--format", "transformers")
+    tokenizer, model = load(tmp_path / "export")
     flags = ["--task", "mixlingual", "--path", folder / "start.pt", "--valid-subset", "test"]
     flags += [
         "--objectives",
@@ -123,7 +130,9 @@ def test_all_six_objectives_validate_resume_exactly_and_generate(start, articles
 
 
 @pytest.mark.slow
-def test_lora_trains_only_adapters_and_is_merged_to_average_and_export(start, articles, tmp_path):
+def test_lora_trains_only_adapters_and_is_merged_to_average_and_export(
+    start, public, articles, tmp_path
+):
     folder, flags = start("flan-t5"), [*MIXTURE, *QUICK, "--lr", 0.05, "--checkpoint-activations"]
     tune(
         folder, tmp_path, *flags, "--lora-rank", 2, "--max-update", 8, "--save-interval-updates", 4
@@ -133,7 +142,8 @@ def test_lora_trains_only_adapters_and_is_merged_to_average_and_export(start, ar
         (tmp_path / f"checkpoint_1_{n}.pt" for n in (4, 8)),
     )
     stored = Checkpoint(last).state["model"]
-    assert all(stored[name].equal(w) for name, w in first.weights.items() if name in stored)
+    own = own_weights(first, public("flan-t5"))
+    assert all(stored[name][: len(w)].equal(w) for name, w in own.items() if name in stored)
     name = "network.decoder.block.0.layer.0.SelfAttention.q.weight"
     assert stored[name.replace(".weight", ".base_layer.weight")].equal(first.weights[name])
     assert not Checkpoint(last).weights[name].equal(first.weights[name])
@@ -164,15 +174,16 @@ def test_two_ranks_equal_one_that_accumulates(start, tmp_path):
 
 
 @pytest.mark.slow
-def test_frozen_parts_stay_and_the_others_learn(start, tmp_path):
+def test_frozen_parts_stay_and_the_others_learn(start, public, tmp_path):
     frozen = ["--freeze-embeddings", "--freeze-encoder-layers", 1, "--freeze-decoder-layers", 1]
     tune(start("t5"), tmp_path, *MIXTURE, *QUICK, *frozen, "--bf16", "--lr", 5)
     before, after = (
         Checkpoint(start("t5") / "start.pt"),
         Checkpoint(tmp_path / "checkpoint_last.pt"),
     )
+    own = own_weights(before, public("t5"))
     changed = {
-        name for name, w in after.weights.items() if not w.equal(before.weights[name].bfloat16())
+        name for name, w in own.items() if not after.weights[name][: len(w)].equal(w.bfloat16())
     }
     assert after.parameters == before.parameters
     assert {name.split(".")[1] for name in changed} == {"encoder", "decoder"}
@@ -204,7 +215,7 @@ def test_a_new_language_gets_a_code_and_leaves_the_old_ones_alone(start, article
 def test_a_language_that_the_tokenizer_lacks_is_refused_before_any_work(public, empty):
     rows = [(f"Sales grew {n} percent.", "Продажи выросли, сообщила компания.") for n in range(9)]
     empty.list(empty.pairs("news", "summaries", ("en", "ru"), train=rows), languages=["en", "ru"])
-    error = empty.run("--vocabulary", public("t5"), check=False).error
+    error = empty.run("--vocabulary", public("marian"), check=False).error
     assert "news.train.1" in error and "Russian tokens are unknown" in error and "mt5" in error
     assert not empty.data_bin.exists()
 

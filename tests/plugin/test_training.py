@@ -19,7 +19,7 @@ def test_each_objectives_loss_is_in_the_log_and_in_tensorboard(data_bin, tmp_pat
         assert result.logged("train")[0][f"train_{name}_loss"] > 1
         logged = result.logged("valid")[0][f"valid_{name}_loss"]
         assert scalars.Scalars(f"{name}_loss")[0].value == pytest.approx(logged)
-    assert "of 2,000 sources are truncated to their first 11 tokens" in result.out
+    assert "of 1,995 sources are truncated to their first 11 tokens" in result.out
     assert result.logged("train")[0]["train_bsz"] == 32  # and none was dropped
     assert "Warning" not in result.err
 

@@ -113,11 +113,11 @@ def test_the_experiments_run_at_toy_size_and_are_not_redone(data_bin, tmp_path):
     rows = json.loads((out / "report/results.json").read_text())
     found = {(row["system"], row["direction"], row["pairs"]) for row in rows}
     every_size = ["pretrained", "muon", "scratch", "constant"]
-    expected = {(name, "en-zh", 2000) for name in ("no-ms", "no-mt", "no-mlm-dae", "no-cmlm")}
-    for direction in ("en-zh", "zh-en"):
-        expected |= {(name, direction, pairs) for name in every_size for pairs in (10, 2000)}
+    expected = {(name, "en-zh", 1998) for name in ("no-ms", "no-mt", "no-mlm-dae", "no-cmlm")}
+    for direction, whole in (("en-zh", 1998), ("zh-en", 1970)):  # less near-copies of test pairs
+        expected |= {(name, direction, pairs) for name in every_size for pairs in (10, whole)}
         expected |= {
-            (name, direction, 2000) for name in ("scratch-ms", "scratch-mt", "tetran", "tltran")
+            (name, direction, whole) for name in ("scratch-ms", "scratch-mt", "tetran", "tltran")
         }
     assert found == expected
     assert (

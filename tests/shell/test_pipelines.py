@@ -212,8 +212,8 @@ def test_german(packages, public, tmp_path):
     assert "set another RUN" in run(SHELL / "german.sh", packages, RUN=tmp_path, check=False).stderr
 
 
-def test_german_with_an_arxiv_run_adds_the_language(arxiv, packages, tmp_path):
-    printed = run(SHELL / "german.sh", arxiv, packages, *TINY, RUN=tmp_path).stdout
+def test_add_german(arxiv, packages, tmp_path):
+    printed = run(SHELL / "add_german.sh", arxiv, packages, *TINY, RUN=tmp_path).stdout
     assert f"zh-en: all {TEST_PAPERS} test summaries are unchanged" in printed
     assert printed.count("\nROUGE-1 ") == 5  # four systems, and a comparison
     assert (

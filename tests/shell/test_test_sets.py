@@ -31,12 +31,12 @@ def write(path, lines):
 
 def assert_has_table(printed, system, out, lang, rows, metric="rouge1"):
     table = (system / "results.md").read_text()
-    assert table in printed and table.count("\n| ") == rows
+    assert table in printed and table.count("\n| ") == 1 + rows
     texts = (
         each.read_text().splitlines() for each in (system / "test.txt", out / "text/test.target")
     )
     first = score(*texts, lang, xlsum=metric != "rouge1")[metric]["f"]
-    assert f" | {first:.1f} (" in table.splitlines()[2]
+    assert f" | {first:.1f} (" in table.splitlines()[4]
 
 
 def test_xscitldr(tmp_path, public, sentence):
@@ -62,8 +62,8 @@ def test_dialogsumx(tmp_path, public, sentence):
 
     run(ROOT / "shell/ablation.sh", out, *BRIEFLY, UPDATES=2, ADDED="dae")
     assert "train_dae_loss" in (out / "ablation.2/cls=2,dae=1/train.log").read_text()
-    alone, added = (out / "ablation.2/results.md").read_text().splitlines()[2:4]
-    assert alone.startswith("| `cls` |") and "(p = " in added
+    alone, added = (out / "ablation.2/results.md").read_text().splitlines()[4:6]
+    assert alone.startswith("| cls |") and added.startswith("| cls=2,dae=1 |")
 
 
 def test_news(tmp_path, public, corpus, sentence):

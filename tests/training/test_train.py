@@ -107,7 +107,11 @@ def test_ctrl_c_saves_and_a_useless_model_ends_with_its_verdict(table, rows, pub
     command = ["train", table, run, *COLUMNS, "--from", public("t5"), "--test", test, "--"]
     command += ["--max-update", 60, "--lr", 0, "--validate-epoch-growth", 99, "--batch-size", 4]
     log = run / "train.log"
-    with subprocess.Popen(["mixlingual", *map(str, command)], start_new_session=True) as first:
+    as_in_a_terminal = {  # a test run in the background would pass on its deafness to Ctrl-C
+        "start_new_session": True,
+        "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    }
+    with subprocess.Popen(["mixlingual", *map(str, command)], **as_in_a_terminal) as first:
         while not (log.exists() and "train_inner" in log.read_text()) and first.poll() is None:
             time.sleep(0.02)
         os.killpg(first.pid, signal.SIGINT)
@@ -186,11 +190,11 @@ def test_a_dry_run_writes_nothing_and_further_text_brings_its_objectives(table, 
     ("change", "message"),
     [
         ({"fields": ["text", "summary"]}, "no field 'summary', only 'ID', 'Text', 'Title'"),
-        ({"fields": []}, "has the fields 'ID', 'Text', 'Title'.*--fields"),
+        ({"fields": []}, "has the fields 'ID', 'Text', 'Title'.*`fields`"),
         ({"fields": "text,title"}, "where a list belongs"),
         ({"source_lang": "zh", "target_lang": "en"}, "'text' is in English, not Chinese.*swapped"),
         ({"source_lang": "de", "target_lang": "en"}, "'text' is in English, not German.*swapped"),
-        ({"target_lang": None}, "with -t"),
+        ({"target_lang": None}, "with `target_lang`"),
         ({"minutes": 0}, "above 0"),
         ({"start": "missing.pt"}, "missing.pt is not a file"),
         ({"fairseq_flags": ["--save-dir", "x"]}, "leave out --save-dir"),

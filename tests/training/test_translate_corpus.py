@@ -17,7 +17,7 @@ from fairseq_mixlingual import InputError, Summarizer
 from fairseq_mixlingual.databin.corpus import Corpus
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 from fairseq_mixlingual.training.corpora import pairs_in
-from fairseq_mixlingual.training.translation.corpus import Translation, translate_corpus
+from fairseq_mixlingual.training.translation.corpus import Translation, write_translation
 from fairseq_mixlingual.training.translation.round_trip import RoundTrip, RoundTripFilter
 from fairseq_mixlingual.training.translation.translators import Translators
 
@@ -81,7 +81,7 @@ def test_the_command_keeps_what_survives_the_round_trip_and_says_why_the_rest_we
 
 def test_the_article_can_be_the_side_that_is_translated(job, tmp_path):
     job = replace(job, side="article", translators=Translators(THERE, round_trip=False))
-    report = translate_corpus(job, tmp_path / "out", False)
+    report = write_translation(job, tmp_path / "out", False)
     assert (report["source_lang"], report["target_lang"], report["kept"]) == ("ru", "en", 4)
     first = records(tmp_path / "out/pairs.jsonl")[0]
     assert first["source"] == russian(ROWS[0][0]).replace("\n", " ")
@@ -113,7 +113,7 @@ def test_one_word_can_pass_but_a_copy_or_a_gap_cannot():
 
 
 def test_a_journal_cut_at_any_byte_gives_the_same_folder(job, tmp_path):
-    translate_corpus(job, tmp_path / "whole", False)
+    write_translation(job, tmp_path / "whole", False)
     wanted = contents(tmp_path / "whole")
     journal = wanted[".translations"]
     ends = [n + 1 for n, byte in enumerate(journal) if byte == ord("\n")]
@@ -122,16 +122,16 @@ def test_a_journal_cut_at_any_byte_gives_the_same_folder(job, tmp_path):
         (out := tmp_path / str(size)).mkdir()
         (out / ".translations").write_bytes(journal[:size])
         (out / ".pairs.jsonl.1.partial").write_text("half a li")
-        translate_corpus(job, out, False)
+        write_translation(job, out, False)
         assert contents(out) == wanted
 
 
 def test_other_thresholds_translate_nothing_again_and_other_data_is_refused(job, tmp_path):
     counted = f"sh -c 'echo >>{tmp_path}/calls; {THERE}'"
     job, out = replace(job, translators=Translators(counted, BACK)), tmp_path / "out"
-    assert translate_corpus(job, out, False)["kept"] == 2
+    assert write_translation(job, out, False)["kept"] == 2
     calls = (tmp_path / "calls").read_text()
-    assert translate_corpus(replace(job, min_rouge1=0, min_rouge2=0), out, False)["kept"] == 3
+    assert write_translation(replace(job, min_rouge1=0, min_rouge2=0), out, False)["kept"] == 3
     assert (tmp_path / "calls").read_text() == calls
 
     before = contents(out)
@@ -142,7 +142,7 @@ def test_other_thresholds_translate_nothing_again_and_other_data_is_refused(job,
         ({"side": "article"}, "languages"),
     ]:
         with pytest.raises(InputError, match=f"translated with other {name}"):
-            translate_corpus(replace(job, **change), out, False)
+            write_translation(replace(job, **change), out, False)
     assert contents(out) == before
 
 
@@ -158,25 +158,25 @@ def test_other_thresholds_translate_nothing_again_and_other_data_is_refused(job,
 )
 def test_a_mistake_leaves_no_manifest(job, tmp_path, change, message):
     with pytest.raises(InputError, match=message):
-        translate_corpus(replace(job, **change), tmp_path / "out", False)
+        write_translation(replace(job, **change), tmp_path / "out", False)
     assert not (tmp_path / "out/corpora.yaml").exists()
 
 
 def test_a_foreign_folder_and_a_translator_with_no_way_back_are_refused(job, public, tmp_path):
     with pytest.raises(InputError, match="something other than translations"):
-        translate_corpus(job, tmp_path, False)
+        write_translation(job, tmp_path, False)
     with pytest.raises(InputError, match="a command does not translate back"):
         Translators(THERE)
     one_way = replace(job, into="de", translators=Translators(str(public("t5"))))
     with pytest.raises(InputError, match="does not translate German back into English"):
-        translate_corpus(one_way, tmp_path / "out", False)
+        write_translation(one_way, tmp_path / "out", False)
 
 
 def test_a_model_translates_there_and_back(corpus, pretrained, tmp_path):
     rows = english(corpus, 12)
     source = pairs_in([write_table(tmp_path / "en.csv", rows)], ["text", "title"], None, None)
     job = Translation(source, "en", "zh", "summary", Translators(str(pretrained), beam=1))
-    translate_corpus(job, tmp_path / "out", False)
+    write_translation(job, tmp_path / "out", False)
     kept = records(tmp_path / "out/pairs.jsonl")
     summaries = [rows[each["row"] - 1][1] for each in kept]
     route = {"objective": "mt", "source_lang": "en", "target_lang": "zh"}
@@ -211,7 +211,7 @@ def test_prepare_validates_machine_made_pairs_on_written_ones_or_warns(corpus, t
     rows, out = english(corpus, 60), tmp_path / "out"
     source = pairs_in([write_table(tmp_path / "en.csv", rows)], ["text", "title"], None, None)
     job = Translation(source, "en", "ru", "summary", Translators(THERE, round_trip=False))
-    translate_corpus(job, out, False)
+    write_translation(job, out, False)
     command = ["prepare", out / "corpora.yaml", tmp_path / "bin", "--workers", 1]
     manifest = (out / "corpora.yaml").read_text()
     (out / "corpora.yaml").write_text(f"vocab_size: 600\n{manifest}")
@@ -249,5 +249,5 @@ def test_train_makes_pairs_and_says_if_it_tested_on_them(corpus, pretrained, tmp
     assert ("machine-made" in (run / "report.html").read_text()) is not written
     assert result["systems"]["model"]["lines"] == (12 if written else 10)
     assert fairseq_mixlingual.train(data, run, translator=translator, **options) == result
-    with pytest.raises(InputError, match="other --translator"):
+    with pytest.raises(InputError, match="other `translator`"):
         fairseq_mixlingual.train(data, run, translator=pretrained, **options)

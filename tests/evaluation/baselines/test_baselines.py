@@ -114,7 +114,7 @@ def test_lexrank_keeps_central_sentences_once_and_in_order():
 def test_a_translator_gets_sentences_on_standard_input_only():
     echo = python("assert sys.argv == ['-c']; [print('译' + line, end='') for line in sys.stdin]")
     articles = ["Run $(touch made) `touch made`. Two\u2028words.", "", "Two words."]
-    assert baseline("tetran", *EN_ZH, "--translator", echo, lines=articles) == [
+    assert baseline("tetran", *EN_ZH, "--translator", echo, "--raw", lines=articles) == [
         "译Run $(touch made) `touch made`. 译Two words.",
         "",
         "译Two words.",

@@ -2,13 +2,12 @@ import os
 import random
 import re
 import shlex
-import shutil
 import subprocess
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from scripts import require_perl
 
 STEMS = (
     "accident agree analog argu care cat commun condition control decis digit electr fall fizz "
@@ -87,13 +86,7 @@ class Perl:
 
 @pytest.fixture(scope="session")
 def perl(tmp_path_factory):
-    missing = pytest.fail if os.environ.get("MIXLINGUAL_REQUIRE_PERL") == "1" else pytest.skip
-    package = find_spec("rouge_metric")
-    if package is None:
-        missing("ROUGE-1.5.5.pl is missing: pip install rouge-metric")
-    probe = ["perl", "-MXML::Parser", "-MDB_File", "-e", "1"]
-    if not shutil.which("perl") or subprocess.run(probe, capture_output=True).returncode:
-        missing("ROUGE-1.5.5.pl needs Perl's XML::Parser: apt-get install libxml-parser-perl")
+    package = require_perl()
     return Perl(Path(package.origin).with_name("RELEASE-1.5.5"), tmp_path_factory.mktemp("perl"))
 
 

@@ -114,9 +114,9 @@ def test_lase_needs_no_reference_in_the_outputs_language(bert):
     ("options", "message"),
     [
         ({"ref_lang": "en"}, "only LaSE"),
-        ({"ref_lang": "en", "lase": True, "bleu": True}, "leave out --bleu"),
-        ({"bertscore_layer": 2}, "needs --bertscore"),
-        ({"bertscore": "BERT"}, "give --bertscore-layer"),
+        ({"ref_lang": "en", "lase": True, "bleu": True}, "leave out `bleu`"),
+        ({"bertscore_layer": 2}, "needs `bertscore`"),
+        ({"bertscore": "BERT"}, "give `bertscore_layer`"),
         ({"bertscore": "BERT", "bertscore_layer": 4}, "from 1 to 3"),
         ({"bertscore": "BERT", "bertscore_layer": 1, "device": "abacus"}, "no device 'abacus'"),
     ],

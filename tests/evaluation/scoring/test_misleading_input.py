@@ -68,5 +68,5 @@ def test_an_output_without_words_is_empty():
 
 @pytest.mark.parametrize("lang", ["en", "de"])
 def test_references_in_another_language_of_the_same_script_are_refused(lang):
-    with pytest.raises(InputError, match=r"references is in French.*--lang fr"):
+    with pytest.raises(InputError, match=r"references is in French.*`lang` fr"):
         score(FRENCH, FRENCH, lang)
