@@ -37,7 +37,7 @@ def read_articles(args: argparse.Namespace) -> list[str]:
     if args.input:
         texts = [text for (text,) in RecordFile(args.input, fields=args.field).texts()]
     else:
-        pages = (path.read_text() for path in sorted((HERE.parent / "docs").glob("*.md")))
+        pages = (path.read_text() for path in sorted((HERE.parent / "docs").rglob("*.md")))
         texts = [re.sub(r"(?s:```.*?```)|(?m:^[|#].*)|\]\(.*?\)|[`[]", "", page) for page in pages]
     words = [text.split()[: args.words] for text in texts if len(text.split()) >= LENGTHS[0]]
     return sorted(map(" ".join, words[: args.articles]), key=len, reverse=True)

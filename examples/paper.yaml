@@ -1,4 +1,4 @@
-# The corpora of the mixed-lingual paper. docs/corpora.md has the commands that write them into
+# The corpora of the mixed-lingual paper. docs/guides/corpora.md has the commands that write them into
 # text/. Copy this file there, since its paths are relative to it.
 languages: [en, zh]
 vocab_size: 33000

@@ -5,7 +5,7 @@
 #
 # The data needs a corpus for each objective. JOBS runs go side by side, and SIZES="100 1000" sets
 # Figure 1's numbers of pairs. Run it again to go on from where it stopped. The tables and plots
-# come out in RUN/report; docs/experiments.md describes every system.
+# come out in RUN/report; docs/guides/experiments.md describes every system.
 set -euo pipefail
 source "$(dirname -- "$0")/_common.sh"
 expect_arguments 2 "$@"

@@ -2,7 +2,7 @@
 
 List the language and its corpora in the manifest first, and run `mixlingual prepare` afterwards.
 Every old id, shard and weight stays as it is. To grow a further checkpoint, run it again.
-docs/adding-a-language.md is the guide.
+docs/guides/adding-a-language.md is the guide.
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
 `mixlingual summarize` and `Summarizer.load` take a CTranslate2 folder in place of the checkpoint.
 A transformers folder has any LoRA adapters merged in, and a model card that shows how to run it.
-docs/exporting.md says how their searches differ from ours.
+docs/guides/exporting.md says how their searches differ from ours.
 """
 
 import argparse

@@ -3,7 +3,7 @@
     mixlingual import google-t5/t5-small t5.pt
 
 The checkpoint holds the weights, the tokenizer and the generation settings, so it works offline.
-An encoder, such as XLM-R, becomes a UniLM. docs/public-models.md lists the families.
+An encoder, such as XLM-R, becomes a UniLM. docs/guides/public-models.md lists the families.
 """
 
 import argparse

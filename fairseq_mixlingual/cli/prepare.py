@@ -1,7 +1,7 @@
 """Turn the raw text that a manifest lists into a vocabulary and binarized shards.
 
 Run it again after any change, or after a kill: it keeps the vocabulary, and redoes only what is
-needed. docs/data.md describes the manifest.
+needed. docs/guides/data.md describes the manifest.
 """
 
 import argparse

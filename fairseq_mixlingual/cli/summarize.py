@@ -2,7 +2,7 @@
 
 Each summary is checked against its article, and repaired if need be. One that cannot be made right
 is left empty and named on standard error, and the exit status is then 3. A stopped job that writes
-to a file goes on from where it was. docs/summarizing.md is the guide.
+to a file goes on from where it was. docs/start/summarizing.md is the guide.
 """
 
 import argparse

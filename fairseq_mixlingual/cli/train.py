@@ -5,7 +5,7 @@
 It holds out valid and test rows, runs the stock fairseq-train, and writes RUN/model.pt,
 RUN/scores.json and RUN/report.html. The status is 3 if the model is unusable. Flags after `--` go
 to fairseq-train, and replace the chosen ones. Run it again to go on from where it stopped.
-docs/quick-training.md is the guide.
+docs/start/training.md is the guide.
 """
 
 import argparse

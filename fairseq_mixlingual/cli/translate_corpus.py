@@ -5,7 +5,7 @@
 
 It translates one side of each pair, translates it back, and keeps the pair if that comes close to
 the original. It writes OUT/pairs.jsonl, and OUT/corpora.yaml to train on. Run it again to go on
-from where it stopped. docs/translating-a-corpus.md is the guide.
+from where it stopped. docs/guides/translating-a-corpus.md is the guide.
 """
 
 import argparse

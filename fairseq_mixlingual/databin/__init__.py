@@ -1,1 +1,1 @@
-"""The shards of a data-bin, and their checks. docs/formats.md describes the files."""
+"""The shards of a data-bin, and their checks. docs/reference/formats.md describes the files."""

@@ -1,4 +1,4 @@
-"""The version of each kind of stored file. docs/formats.md describes them."""
+"""The version of each kind of stored file. docs/reference/formats.md describes them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass

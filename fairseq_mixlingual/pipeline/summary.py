@@ -9,7 +9,7 @@ from fairseq_mixlingual.search.hypotheses import Candidate
 
 @dataclass(frozen=True)
 class Problem:
-    """Why a summary, or a part of one, is missing. docs/summarizing.md lists the kinds."""
+    """Why a summary, or a part of one, is missing. docs/start/summarizing.md lists the kinds."""
 
     kind: str
     message: str

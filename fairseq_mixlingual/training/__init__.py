@@ -1,1 +1,1 @@
-"""From a user's files to a scored model. Start at train.py; docs/quick-training.md is the guide."""
+"""From a user's files to a scored model. Start at train.py; docs/start/training.md is the guide."""

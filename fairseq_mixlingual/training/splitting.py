@@ -1,4 +1,4 @@
-"""Which articles of a table are held out. docs/quick-training.md explains the rules."""
+"""Which articles of a table are held out. docs/start/training.md explains the rules."""
 
 import logging
 from collections import defaultdict

@@ -7,7 +7,7 @@ DOCS = USER_DIR.parent / "docs"
 
 def test_the_command_reference_is_current():
     page = runpy.run_path(str(DOCS / "write_commands.py"))["page"]()
-    for expected in ("## mixlingual summarize", "### mixlingual baseline lead", "`--adam-eps`"):
+    for expected in ("| `summarize` |", "| `baseline lead` |", "`--adam-eps`"):
         assert expected in page
-    current = (DOCS / "commands.md").read_text(encoding="utf-8") == page
-    assert current, "docs/commands.md is out of date; run `python docs/write_commands.py`"
+    current = (DOCS / "reference/commands.md").read_text(encoding="utf-8") == page
+    assert current, "docs/reference/commands.md is out of date; run `python docs/write_commands.py`"
