@@ -65,7 +65,7 @@ def fairseq_flags() -> Iterator[str]:
             if owner.__module__.startswith(fairseq_mixlingual.__name__):
                 is_a_size = flag == "--arch" and not name.endswith(("_base", "_pretrained"))
                 for row in () if is_a_size else config_flags(getattr(owner, "__dataclass")):
-                    takers[flag, *row].append(name.removesuffix("_base"))
+                    takers[(flag, *row)].append(name.removesuffix("_base"))
     rows = [(*row, f"`{flag}` {', '.join(names)}") for (flag, *row), names in takers.items()]
     yield table(("Flag", "Default", "Meaning", "With"), rows)
 

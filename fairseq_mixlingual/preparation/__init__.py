@@ -1,1 +1,1 @@
-"""From raw text to a data-bin folder. Start at pipeline.py; docs/guides/data.md is the user's view."""
+"""From raw text to a data-bin. Start at pipeline.py; docs/guides/data.md is the guide."""

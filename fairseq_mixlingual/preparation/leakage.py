@@ -1,4 +1,4 @@
-"""Which training rows would give away a valid or test item. docs/guides/data.md explains the rules."""
+"""Which training rows would give away a valid or test item, by docs/guides/data.md."""
 
 from collections.abc import Iterable
 
