@@ -61,7 +61,8 @@ def main() -> None:
     with torch.device(args.device):
         model = UniLM(UniLMShape(args.layers, 768, 3072, 12, 512), SYMBOLS, PAD).eval()
         prompts = torch.randint(10, SYMBOLS, (args.sources, SOURCE))
-        symbols = Columns(EOS, torch.arange(SYMBOLS), torch.tensor([PAD]), *[torch.arange(0)] * 2)
+        none = torch.arange(0)
+        symbols = Columns(EOS, torch.arange(SYMBOLS), torch.tensor([PAD]), none, none)
         prompts[:, 0] = BOS
         limits = torch.full((args.sources,), OUTPUT)
     settings = SearchSettings(beam=BEAM, min_len=OUTPUT, max_len=OUTPUT, no_repeat_ngram_size=3)

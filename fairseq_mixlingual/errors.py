@@ -25,6 +25,10 @@ class InputError(ValueError):
         return str(vars(self).get("_with_flags", self))
 
 
+class FatalError(InputError):
+    """It is no fault of one text, so a job stops at once instead of trying the others."""
+
+
 class WrongTypeError(InputError, TypeError):
     """An argument of the wrong type, which Python's convention makes a TypeError too."""
 

@@ -29,7 +29,7 @@ class LanguageModel:
 
     @classmethod
     def load(cls, path: str | Path, device: str | None = None) -> "LanguageModel":
-        engine = TorchEngine(open_checkpoint(path, encoders=True), device and str(device))
+        engine = TorchEngine.of(open_checkpoint(path, encoders=True), device and str(device))
         if not isinstance(engine.model, UniLM):
             raise InputError(f"{path} is not a UniLM; name a checkpoint of `--task unilm`")
         return cls(engine, engine.model)

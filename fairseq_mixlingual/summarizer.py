@@ -13,9 +13,10 @@ from fairseq_mixlingual.errors import (
     naming_arguments,
     with_argument_names,
 )
+from fairseq_mixlingual.pipeline.choosing import Chooser, pipeline_for
+from fairseq_mixlingual.pipeline.endpoint_model import EndpointModel, EndpointOptions, at_address
 from fairseq_mixlingual.pipeline.job import summarize_all
 from fairseq_mixlingual.pipeline.opening import open_model
-from fairseq_mixlingual.pipeline.pipeline import Pipeline
 from fairseq_mixlingual.pipeline.request import Request
 from fairseq_mixlingual.pipeline.summary import Summary
 from fairseq_mixlingual.pipeline.text_model import TextModel
@@ -31,26 +32,50 @@ _KEYWORDS = {*_REQUEST, *OPTIONS}
 class Summarizer:
     """A trained model. Make one with `Summarizer.load`."""
 
-    def __init__(self, model: TextModel, device: str | None = None) -> None:
-        self._model, self._device = model, device
+    def __init__(
+        self, model: TextModel | Chooser, device: str | None = None, base_url: str | None = None
+    ) -> None:
+        self._model, self._device, self._base_url = model, device, base_url
 
     @classmethod
     @naming_arguments()
     def load(
-        cls, path: str | Path, device: str | None = None, *, precision: str | None = None
+        cls,
+        path: str | Path | None = None,
+        device: str | None = None,
+        *,
+        precision: str | None = None,
+        base_url: str | None = None,
+        concurrency: int = 8,
+        timeout: float = 120,
     ) -> "Summarizer":
         """Load a checkpoint, a folder from `mixlingual export`, or a public model.
 
         A public model is a folder that transformers saved, or a Hugging Face name, which may end
         in @REVISION. The device, such as "cpu" or "cuda:1", defaults to the GPU if there is one.
         The precision is "float32", unless you choose "int8" (on a CPU) or "bf16" for speed.
+
+        "openai:NAME" is a model at the OpenAI-compatible endpoint `base_url`, which gets up to
+        `concurrency` requests at once, and `timeout` seconds for each. Without a `path`, a model is
+        chosen for each text's language, and the choice is logged before anything is downloaded.
         """
         device = device and str(device)
-        return cls(open_model(path, device, precision), device)
+        if path is None:
+            return cls(Chooser(device, precision), device, base_url)
+        options = EndpointOptions(concurrency, timeout)
+        return cls(
+            open_model(at_address(path, base_url), device, precision, options), device, base_url
+        )
 
     @property
     def languages(self) -> list[str]:
-        return self._model.languages
+        """None are listed if it may know any."""
+        return [] if isinstance(self._model, Chooser) else self._model.languages
+
+    @property
+    def usage(self) -> dict[str, int]:
+        """The `requests`, `prompt_tokens` and `completion_tokens` that an endpoint has counted."""
+        return dict(self._model.client.usage) if isinstance(self._model, EndpointModel) else {}
 
     def summarize(
         self,
@@ -73,6 +98,7 @@ class Summarizer:
         max_source_len: int | None = None,
         glossary: str | Path | Mapping[str, str] | None = None,
         raw: bool = False,
+        instruction: str | None = None,
         **search: Any,
     ) -> list[str]:
         """One summary for each text, in order. An empty text gets an empty summary.
@@ -92,7 +118,8 @@ class Summarizer:
         A text with more than `max_source_len` pieces, by default the model's limit, is condensed,
         or cut with `long="truncate"`. A `glossary` is a table's path or a dict: where an article
         has a source term, its summary has the target term. With `raw`, the summaries are the
-        search's own output, with nothing verified or repaired.
+        search's own output, with nothing verified or repaired. An `instruction`, such as
+        "TL;DR in {target_language}: {text}", replaces the words that the model gets with a text.
 
         Raises:
             InputError: If an argument is wrong, or if a text cannot be summarized rightly. The
@@ -103,7 +130,8 @@ class Summarizer:
             min_len=min_len, max_len=max_len, lenpen=lenpen, shortlist=shortlist,
             no_repeat_ngram_size=no_repeat_ngram_size, batch_size=batch_size, progress=progress,
             translator=translator, translate_first=translate_first, long=long,
-            max_source_len=max_source_len, glossary=glossary, raw=raw, **search,
+            max_source_len=max_source_len, glossary=glossary, raw=raw, instruction=instruction,
+            **search,
         )  # fmt: skip
         return [best.text for best, *_ in found]
 
@@ -134,16 +162,16 @@ class Summarizer:
         options["translator"] = self._translator(options.get("translator"))
         asked = {name: options.pop(name) for name in _REQUEST & options.keys()}
         request = Request(target_lang=target_lang, options=options, **asked)
-        summaries = summarize_all(Pipeline(self._model, request), texts, bool(progress))
+        summaries = summarize_all(pipeline_for(self._model, request), texts, bool(progress))
         return list(map(_with_argument_names, summaries))
 
     def _translator(self, given: object) -> TextModel | None:
         if given is None:
             return None
-        if isinstance(given, Summarizer):
+        if isinstance(given, Summarizer) and isinstance(given._model, TextModel):
             return given._model
         if isinstance(given, str | Path):
-            return open_model(given, self._device)
+            return open_model(at_address(given, self._base_url), self._device)
         raise WrongTypeError(
             f"translator must be a Summarizer or a model's name, not {given!r:.40}"
         )

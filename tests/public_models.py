@@ -18,6 +18,7 @@ transformers = import_transformers()
 
 FAMILIES = ["t5", "flan-t5", "mt5", "bart", "mbart50", "m2m100", "nllb", "marian", "marian-multi"]
 WORDS = "summarize translate fill in both restore: to English German French Chinese"
+T5_TARGETS = ("German", "French", "Romanian")
 AWKWARD = [
     "Sales  grew\t40 percent,   said Moonbay.",
     " A space before, and one after ",
@@ -167,6 +168,9 @@ def _network(family, tokenizer):
         sizes = {"d_kv": 8, "d_ff": 48, "num_layers": 2, "num_heads": 3, "vocab_size": rows + 12}
         if family != "t5":
             sizes |= {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}
+        if family != "mt5":  # as t5-small's config.json lists them
+            tasks = ["summarize", *(f"translate English to {lang}" for lang in T5_TARGETS)]
+            sizes["task_specific_params"] = {task: {"prefix": f"{task}: "} for task in tasks}
         kind = transformers.MT5Config if family == "mt5" else transformers.T5Config
         model = transformers.AutoModelForSeq2SeqLM.from_config(
             kind(**shared, **sizes, decoder_start_token_id=pad)

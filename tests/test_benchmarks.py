@@ -14,6 +14,7 @@ FOLDER = Path(__file__).parents[1] / "benchmarks"
 TOY_FLAGS = {
     "decode": "--arch mixlingual_tiny --sources 2 --length 8 --steps 3 --beam 2 --repeats 1 --json",
     "faults": "{stories} {folder} --summarizer {bart} --translator {t5} --articles 2",
+    "models": "{stories} --models {bart} --articles 2",
     "optimizer": "--arch mixlingual_tiny --symbols 100 --steps 2 --json",
     "prepare": "--lines 3000 --vocab-size 4000 --json",
     "pretrained": "--models {t5} --fine-tune {t5} --articles 1 --words 9 --batch-sizes 1 "

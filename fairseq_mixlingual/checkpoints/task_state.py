@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 import msgspec
 import numpy as np
@@ -12,6 +12,7 @@ from fairseq_mixlingual.checkpoints.privacy import without_folders
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.stored import Count
 from fairseq_mixlingual.files.versions import Format
+from fairseq_mixlingual.models.positions import position_rows
 from fairseq_mixlingual.vocabulary.framing import INSTRUCTIONS, Route
 from fairseq_mixlingual.vocabulary.vocabulary import Tokens, Vocabulary
 
@@ -63,11 +64,9 @@ class TaskState:
         """That of its family."""
         return self.network["config"]["model_type"] if self.network else arch.partition("_")[0]
 
-    @property
-    def position_rows(self) -> int:
+    def position_rows(self, half: Literal["encoder", "decoder"]) -> int:
         """Those of a public model's table of positions. Other models have no such limit here."""
-        config = self.network["config"] if self.network else {}
-        return config.get("max_position_embeddings", 2**31)
+        return position_rows(self.network["config"] if self.network else {}, half)
 
     def shortlist(self, lang: str) -> Tokens:
         """The ids to choose output from, in order. The end symbol is among them."""

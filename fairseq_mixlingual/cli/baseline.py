@@ -9,7 +9,7 @@ import sys
 from itertools import islice
 from typing import Any
 
-from fairseq_mixlingual.cli import _records
+from fairseq_mixlingual.cli import _endpoints, _records
 from fairseq_mixlingual.errors import WITHHELD
 
 _CHUNK = 1000
@@ -73,6 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         each.add_argument("--no-repeat-ngram-size", type=int, metavar="N", help="likewise")
         each.add_argument("--raw", action="store_true", help="check and repair no output")
         each.add_argument("--device", help="default: the GPU, if there is one")
+        _endpoints.add_base_url(each)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -81,6 +82,7 @@ def run(args: argparse.Namespace) -> int:
     from fairseq_mixlingual.evaluation.scoring.files import check_paired
     from fairseq_mixlingual.pipeline.output import write_summaries
 
+    _endpoints.apply_base_url(args, "checkpoint", "translator")
     check_language_code(lang := args.lang if "lang" in args else args.source_lang)
     options: Any = {
         name: value for name, value in vars(args).items() if name in Options.__annotations__

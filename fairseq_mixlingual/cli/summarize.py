@@ -8,16 +8,17 @@ to a file goes on from where it was. docs/start/summarizing.md is the guide.
 import argparse
 import logging
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fairseq_mixlingual.cli import _records
-from fairseq_mixlingual.errors import WITHHELD
+from fairseq_mixlingual.cli import _endpoints, _records
+from fairseq_mixlingual.errors import WITHHELD, InputError
 from fairseq_mixlingual.files.atomic import is_stream
 from fairseq_mixlingual.search.options import OPTIONS, PRECISIONS, flag_of
 
 if TYPE_CHECKING:
-    from fairseq_mixlingual.pipeline.pipeline import Pipeline
+    from fairseq_mixlingual.pipeline.choosing import AnyPipeline
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "checkpoint",
         metavar="model",
-        help="a checkpoint, an exported or transformers folder, or a Hugging Face name",
+        nargs="?",
+        help="a checkpoint, a folder, a Hugging Face name or openai:NAME (default: one is chosen "
+        "for each text's language)",
     )
     parser.add_argument("--revision", help="a branch, tag or commit; the same as NAME@REVISION")
     parser.add_argument("-t", "--target-lang", metavar="LANG", help="the summaries' language")
@@ -57,6 +60,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--translate-first", action="store_true", help="translate the articles, not the summaries"
     )
     parser.add_argument(
+        "--instruction",
+        metavar="TEXT",
+        help="the words around each text, as in 'TL;DR in {target_language}: {text}'",
+    )
+    parser.add_argument(
         "--raw",
         action="store_true",
         help="the search's own output, with nothing checked or repaired",
@@ -67,6 +75,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _records.add_input_arguments(files)
     files.add_argument("--whole-files", action="store_true", help="each file is one document")
     _records.add_output_arguments(files)
+
+    endpoint = parser.add_argument_group("an endpoint", "Its key is read from OPENAI_API_KEY.")
+    _endpoints.add_base_url(endpoint)
+    endpoint.add_argument(
+        "--concurrency", type=int, default=8, metavar="N", help="requests at once (default: 8)"
+    )
+    endpoint.add_argument(
+        "--timeout", type=float, default=120, metavar="SECONDS", help="of a request (default: 120)"
+    )
 
     long = parser.add_argument_group("long documents")
     long.add_argument(
@@ -97,6 +114,7 @@ def run(args: argparse.Namespace) -> int:
     from fairseq_mixlingual.pipeline.output import CANDIDATES, PIVOT_SUFFIX, write_summaries
     from fairseq_mixlingual.pipeline.saved_summaries import SavedSummaries
 
+    _endpoints.apply_base_url(args, "checkpoint", "translator")
     lists = args.nbest is not None and _records.output_format(args) in ("json", "jsonl")
     if args.nbest is not None and not lists:
         logger.warning("only the best candidate is written; --output-format jsonl lists them all")
@@ -119,9 +137,10 @@ def run(args: argparse.Namespace) -> int:
     return WITHHELD if withheld else 0
 
 
-def _open_pipeline(args: argparse.Namespace) -> "Pipeline":
+def _open_pipeline(args: argparse.Namespace) -> "AnyPipeline":
+    from fairseq_mixlingual.pipeline.choosing import Chooser, pipeline_for
+    from fairseq_mixlingual.pipeline.endpoint_model import EndpointOptions
     from fairseq_mixlingual.pipeline.opening import open_model
-    from fairseq_mixlingual.pipeline.pipeline import Pipeline
     from fairseq_mixlingual.pipeline.request import Request
 
     request = Request(
@@ -136,11 +155,14 @@ def _open_pipeline(args: argparse.Namespace) -> "Pipeline":
         max_source_len=args.max_source_len,
         glossary=args.glossary,
         raw=args.raw,
+        instruction=args.instruction,
     )
+    if args.revision and not args.checkpoint:
+        raise InputError("--revision is that of a model; name one")
     name = f"{args.checkpoint}@{args.revision}" if args.revision else args.checkpoint
-    model = open_model(name, args.device, args.precision)
+    endpoint = EndpointOptions(args.concurrency, args.timeout)
+    opened = cache(lambda name: open_model(name, args.device, args.precision, endpoint))
+    model = Chooser(args.device, args.precision) if name is None else opened(name)
     if args.translator:
-        is_same = args.translator == name
-        translator = model if is_same else open_model(args.translator, args.device, args.precision)
-        request = replace(request, translator=translator)
-    return Pipeline(model, request)
+        request = replace(request, translator=opened(args.translator))
+    return pipeline_for(model, request)

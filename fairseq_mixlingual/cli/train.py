@@ -12,6 +12,7 @@ import argparse
 import shlex
 from pathlib import Path
 
+from fairseq_mixlingual.cli import _endpoints
 from fairseq_mixlingual.cli._records import add_format_arguments
 from fairseq_mixlingual.cli.translate_corpus import add_translator_arguments
 from fairseq_mixlingual.errors import WITHHELD
@@ -77,6 +78,7 @@ def run(args: argparse.Namespace) -> int:
     from fairseq_mixlingual.evaluation.report.plain_text import plain_text
     from fairseq_mixlingual.training.train import train
 
+    _endpoints.apply_base_url(args, "translator", "back_translator")
     result = train(
         args.data,
         args.folder,

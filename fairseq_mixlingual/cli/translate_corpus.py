@@ -11,6 +11,7 @@ from where it stopped. docs/guides/translating-a-corpus.md is the guide.
 import argparse
 from pathlib import Path
 
+from fairseq_mixlingual.cli import _endpoints
 from fairseq_mixlingual.cli._records import Flags, add_format_arguments
 from fairseq_mixlingual.search.options import PRECISIONS
 
@@ -63,6 +64,7 @@ def add_translator_arguments(flags: Flags, required: bool) -> None:
         help="a model, or a command that reads and writes lines",
     )
     add("--back-translator", metavar="MODEL", help="for the way back (default: the same model)")
+    _endpoints.add_base_url(flags)
     add("--no-filter", action="store_true", help="do not translate back")
 
 
@@ -70,6 +72,7 @@ def run(args: argparse.Namespace) -> None:
     from fairseq_mixlingual.training.translation.corpus import MANIFEST, PAIRS, describe
     from fairseq_mixlingual.training.translation.translate_corpus import translate_corpus
 
+    _endpoints.apply_base_url(args, "translator", "back_translator")
     options = {name: getattr(args, name) for name in _OPTIONS.split()}
     fields = args.fields.split(",") if args.fields else ()
     found = translate_corpus(

@@ -50,7 +50,7 @@ class ExportedEngine:
         self, route: Route, settings: SearchSettings, shortlist: Tokens | None
     ) -> Searcher:
         frame = self.framing(route)
-        longest = min(MAX_LEN, self.task.position_rows - len(frame.prompt))
+        longest = min(MAX_LEN, self.task.position_rows("decoder") - len(frame.prompt))
         if not settings.is_max_len_given:
             settings = settings.overridden(max_len=min(longest, settings.max_len))
         if settings.max_len > longest:

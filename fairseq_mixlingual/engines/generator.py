@@ -169,13 +169,21 @@ class Generator:
             spaces, prompt = vocabulary.is_space[ids], []
         else:  # transformers lets a model write control symbols, and leaves them out of the text
             prompt = self.frame.prompt
-            ids, listed = np.union1d(ids, prompt), ids
+            ids, listed = np.union1d(ids, prompt).astype(ids.dtype), ids
             banned, spaces = ~np.isin(ids, listed), np.zeros(len(ids), bool)
-        columns = np.flatnonzero(banned | np.isin(ids, suppressed)), np.flatnonzero(spaces)
-        tensors = (
-            torch.from_numpy(each).to(device) for each in (ids, *columns, ids.searchsorted(prompt))
+        ends = np.isin(ids, [vocabulary.index(name) for name in settings.conventions.other_ends])
+
+        def tensor(values: Tokens) -> Tensor:
+            return torch.from_numpy(values).to(device)
+
+        return Columns(
+            end=int(ids.searchsorted(vocabulary.eos)),
+            ids=tensor(ids),
+            banned=tensor(np.flatnonzero(banned | np.isin(ids, suppressed))),
+            spaces=tensor(np.flatnonzero(spaces)),
+            prompt=tensor(ids.searchsorted(prompt)),
+            other_ends=np.flatnonzero(ends).tolist(),
         )
-        return Columns(int(ids.searchsorted(vocabulary.eos)), *tensors)
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import torch
 
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
+from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.engines.engine import Searcher
 from fairseq_mixlingual.engines.generator import Generator
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.families import family_of, load_network
+from fairseq_mixlingual.models.network import Network
 from fairseq_mixlingual.models.padding import pad_sources
 from fairseq_mixlingual.runtime.kernels import Kernels
 from fairseq_mixlingual.search.hypotheses import Hypothesis, SourceConstraints
@@ -18,27 +20,49 @@ from fairseq_mixlingual.vocabulary.framing import Route
 from fairseq_mixlingual.vocabulary.vocabulary import Tokens
 
 
+def checked_device(device: str | None, precision: str | None) -> torch.device:
+    """By default, the GPU if there is one."""
+    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        probe = torch.zeros(1, device=device)
+        probe.item()
+    except (AssertionError, ImportError, RuntimeError):
+        raise InputError(f"there is no free device {device!r} here; try cpu") from None
+    if precision == "int8" and not probe.is_cpu:
+        raise InputError("--precision int8 runs on a CPU; use bf16, or add --device cpu")
+    return probe.device
+
+
 class TorchEngine:
     """See `engine.Engine`."""
 
     supports = frozenset(OPTIONS)
 
     def __init__(
-        self, checkpoint: Checkpoint, device: str | None, precision: str | None = None
+        self,
+        model: Network,
+        task: TaskState,
+        parameters: int,
+        device: torch.device,
+        kernels: Kernels,
     ) -> None:
-        self.device = device or ("cuda" if torch.cuda.is_available() else "cpu")
         try:
-            on_cpu = torch.zeros(1, device=self.device).is_cpu
-            torch.zeros(1, device=self.device).item()
-        except (AssertionError, ImportError, RuntimeError):
-            raise InputError(f"there is no device {self.device!r} here; try cpu") from None
-        if precision == "int8" and not on_cpu:
-            raise InputError("--precision int8 runs on a CPU; use bf16, or add --device cpu")
-        self.model, self.task = load_network(checkpoint).to(self.device), checkpoint.task
-        self.kernels, family = Kernels(precision), family_of(checkpoint.model_type)
-        self.parameters = checkpoint.parameters
-        self.framing = family.framing(self.task.vocabulary)
-        self.defaults = family.default_search(self.task)
+            self.model = model.to(device)
+        except torch.OutOfMemoryError:
+            raise InputError(
+                f"the model does not fit in the free memory of {device}; free some, or add "
+                "--device cpu"
+            ) from None
+        self.task, self.parameters, self.device, self.kernels = task, parameters, device, kernels
+        family = family_of(model.model_type)
+        self.framing, self.defaults = family.framing(task.vocabulary), family.default_search(task)
+
+    @classmethod
+    def of(
+        cls, checkpoint: Checkpoint, device: str | None, precision: str | None = None
+    ) -> "TorchEngine":
+        place, size = checked_device(device, precision), checkpoint.parameters
+        return cls(load_network(checkpoint), checkpoint.task, size, place, Kernels(precision))
 
     def searcher(
         self, route: Route, settings: SearchSettings, shortlist: Tokens | None

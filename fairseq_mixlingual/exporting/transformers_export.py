@@ -1,5 +1,6 @@
 """A folder that plain transformers loads, set up so that `generate` writes what we write."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -9,9 +10,11 @@ from fairseq_mixlingual.checkpoints.export_folder import new_folder, write_trans
 from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.exporting.model_card import model_card
 from fairseq_mixlingual.families import family_of
+from fairseq_mixlingual.files.stored import read_json
 from fairseq_mixlingual.importing.public_files import quietly
 from fairseq_mixlingual.importing.public_import import RENAMED_SETTINGS
 from fairseq_mixlingual.models.network import Network
+from fairseq_mixlingual.models.positions import position_rows
 from fairseq_mixlingual.models.transformers_library import import_transformers
 from fairseq_mixlingual.objectives.routes import ANY, main_route
 from fairseq_mixlingual.search.settings import SearchSettings
@@ -30,8 +33,24 @@ def export_to_transformers(network: Network, task: TaskState, folder: Path) -> N
         tokenizer = family.transformers_tokenizer(task, route, partial)
         tokenizer.model_max_length = task.max_source_positions
         tokenizer.save_pretrained(partial)
+        _make_readable_by_transformers_4(partial, model)
         (partial / "README.md").write_text(model_card(task, route, folder.resolve().name), "utf-8")
         write_transformers_record(partial, task)
+
+
+def _make_readable_by_transformers_4(folder: Path, model: Any) -> None:
+    """Release 5 calls any T5's output layer tied, and lists special tokens under a new name."""
+    config = read_json(folder / "config.json")
+    output = model.get_output_embeddings().weight
+    weights = model.named_parameters(remove_duplicate=False)
+    is_tied = sum(weight is output for _, weight in weights) > 1
+    if not is_tied and config.get("scale_decoder_outputs") is not True:
+        config["tie_word_embeddings"] = False
+    tokenizer = read_json(folder / "tokenizer_config.json")
+    if isinstance(tokenizer.get("extra_special_tokens"), list):
+        tokenizer["additional_special_tokens"] = tokenizer.pop("extra_special_tokens")
+    for name, contents in (("config.json", config), ("tokenizer_config.json", tokenizer)):
+        (folder / name).write_text(json.dumps(contents, indent=2, sort_keys=True), "utf-8")
 
 
 def _generation_config(
@@ -47,7 +66,7 @@ def _generation_config(
         ids = [None if name == TARGET else vocabulary.index(name) for name in own.prompt]
     start, *forced = ids
     ends, prompt = search.conventions.at_max_len != "cut", 1 + len(forced)
-    rows = getattr(network.config, "max_position_embeddings", 2**31)
+    rows = position_rows(network.config.to_dict(), "decoder")
     values = asdict(search) | asdict(search.conventions)
     settings = {theirs: values[ours] for theirs, ours in RENAMED_SETTINGS.items()}
     if search.beam == 1:  # it refuses to save what only a beam search reads
@@ -55,6 +74,7 @@ def _generation_config(
     suppressed = [
         vocabulary.index(name) for name in search.conventions.suppressed if name in vocabulary
     ]
+    other_ends = list(map(vocabulary.index, search.conventions.other_ends))
     return import_transformers().GenerationConfig(
         **settings,
         min_length=search.min_len and search.min_len + prompt,
@@ -65,5 +85,5 @@ def _generation_config(
         forced_eos_token_id=vocabulary.eos if ends else None,
         bos_token_id=vocabulary.bos,
         pad_token_id=vocabulary.pad,
-        eos_token_id=vocabulary.eos,
+        eos_token_id=[vocabulary.eos, *other_ends] if other_ends else vocabulary.eos,
     )

@@ -5,9 +5,8 @@ import pkgutil
 from functools import cache
 from typing import TYPE_CHECKING
 
-from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.families.family import Family
-from fairseq_mixlingual.families.public import PublicFamily
+from fairseq_mixlingual.families.other import OtherEncoderDecoder
 
 if TYPE_CHECKING:
     from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
@@ -22,16 +21,8 @@ def all_families() -> dict[str, Family]:
     return {kind.model_type: kind() for kind in Family.kinds}
 
 
-def public_families() -> dict[str, PublicFamily]:
-    return {name: each for name, each in all_families().items() if isinstance(each, PublicFamily)}
-
-
 def family_of(model_type: str) -> Family:
-    if model_type not in all_families():
-        raise InputError(
-            f"this release cannot run a {model_type} model; upgrade fairseq-mixlingual"
-        )
-    return all_families()[model_type]
+    return all_families().get(model_type) or OtherEncoderDecoder()
 
 
 def load_network(checkpoint: "Checkpoint") -> "Network":

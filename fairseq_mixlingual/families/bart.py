@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.families.public import PublicFamily, converted
+from fairseq_mixlingual.families.public import Pretraining, PublicFamily, Published, converted
+from fairseq_mixlingual.vocabulary.framing import Route
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -13,12 +14,21 @@ if TYPE_CHECKING:
     from fairseq_mixlingual.runtime.kernels import Kernels
     from fairseq_mixlingual.runtime.stacks import Stack
 
+ENGLISH_TOKENIZERS = ("BartTokenizer", "RobertaTokenizer", "PegasusTokenizer")
+
 
 class Bart(PublicFamily):
     """Those of its kin that end with a norm normalize before each sublayer."""
 
     model_type, name = "bart", "BART"
     ctranslate2_loader: ClassVar[str] = "BartLoader"
+
+    def pretraining(self, model: Published) -> Pretraining:
+        """BART's own vocabulary is English. With another, as in Chinese BART, nothing tells."""
+        is_english = type(model.tokenizer).__name__ in ENGLISH_TOKENIZERS
+        if is_english:
+            return Pretraining("ms", [Route("ms", "en", "en")])
+        return super().pretraining(model)
 
     def packed_stack(self, half: Any, kernels: "Kernels") -> "Stack":
         from fairseq_mixlingual.runtime.stacks import Heads, Stack, fairseq_layer

@@ -35,6 +35,7 @@ class Family(ABC):
     objectives: ClassVar[Table] = OBJECTIVES
     learning_rates: ClassVar[tuple[float, float]] = (1e-4, 3e-5)  # of a small model, and a large
     cpu_flags: ClassVar[Sequence[str]] = ()
+    has_linear_head: ClassVar[bool] = True  # whether its logits are states times an embedding
 
     def __init_subclass__(cls) -> None:
         if "model_type" in vars(cls):

@@ -4,9 +4,6 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from fairseq_mixlingual.families.bart import Bart
-from fairseq_mixlingual.families.public import Pretraining
-from fairseq_mixlingual.objectives.routes import ANY
-from fairseq_mixlingual.vocabulary.framing import Route
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -14,7 +11,6 @@ if TYPE_CHECKING:
 
 class M2M100(Bart):
     model_type, name = "m2m_100", "M2M-100 or NLLB"
-    pretrained_on = Pretraining("mt", [Route("mt", ANY, ANY)])
     code_formats = ("__{}__", "{}")
     sentencepiece_files: ClassVar[Mapping[str, str]] = {"source": "sentencepiece.bpe.model"}
     ctranslate2_loader = "M2M100Loader"

@@ -1,12 +1,12 @@
 """Marian, the family of the OPUS translators. Its tokenizer says what it translates."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Mapping
+from typing import ClassVar
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.families.bart import Bart
-from fairseq_mixlingual.families.public import LANGUAGE_CODE, Pretraining
+from fairseq_mixlingual.families.public import LANGUAGE_CODE, Pretraining, Published
 from fairseq_mixlingual.objectives.routes import ANY
 from fairseq_mixlingual.text.languages import base_language, is_one_language
 from fairseq_mixlingual.vocabulary.framing import Route
@@ -22,7 +22,8 @@ class Marian(Bart):
         "target": "target.spm",
     }
 
-    def pretraining(self, tokenizer: Any, codes: Sequence[str]) -> Pretraining:
+    def pretraining(self, model: Published) -> Pretraining:
+        tokenizer, codes = model.tokenizer, model.codes
         if tokenizer.separate_vocabs:
             raise InputError(
                 "this Marian has two vocabularies; name one that has a single vocab.json"

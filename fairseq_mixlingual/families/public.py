@@ -22,6 +22,7 @@ from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
     from fairseq_mixlingual.models.network import Network
     from fairseq_mixlingual.runtime.context import DecoderContext
     from fairseq_mixlingual.runtime.kernels import Kernels
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 LANGUAGE_CODE = r"([a-z]{2,3}(?:_[A-Za-z]{2,4})*)"
-USUAL_POSITIONS = 512  # of a model such as T5, which has no table of positions
 MOST_POSITIONS = 2**31
 
 
@@ -44,32 +44,54 @@ class Pretraining(NamedTuple):
     targets: Sequence[str] = ()
 
 
+class Published(NamedTuple):
+    """What a model's own files tell."""
+
+    config: Mapping[str, Any]
+    tokenizer: Any
+    codes: Sequence[str]  # the languages that it has a symbol for
+    is_summarizer: bool  # by its name or its card
+
+
+SUMMARIZES_ANY_LANGUAGE = Pretraining("ms", [Route("ms", ANY, ANY)])
+SUMMARIZES_ACROSS_LANGUAGES = Pretraining("cls", [Route("cls", ANY, ANY), Route("ms", ANY, ANY)])
+TRANSLATES = Pretraining("mt", [Route("mt", ANY, ANY)])
+
+
 class PublicFamily(Family):
     search = SearchSettings(beam=1, min_len=0).changed(
         library="transformers", early_stopping=False, at_max_len="cut"
     )
-    pretrained_on: ClassVar[Pretraining] = Pretraining("ms", [Route("ms", "en", "en")])
+    pretrained_on: ClassVar[Pretraining] = SUMMARIZES_ANY_LANGUAGE
     code_formats: ClassVar[Sequence[str]] = ()  # the ways in which its tokenizers spell a language
     sentencepiece_files: ClassVar[Mapping[str, str]] = {}  # by side, if it has no tokenizer.json
     starts_with_code: ClassVar[bool] = False  # its decoder, if a source ends with its own code
+    usual_positions: ClassVar[int] = 512  # if neither a table nor its tokenizer sets a limit
 
-    def pretraining(self, tokenizer: Any, codes: Sequence[str]) -> Pretraining:
-        """`codes` are the languages that the tokenizer has a symbol for."""
-        if self.code_formats and not codes:  # such as BARThez: mBART's layers, for one language
-            return Pretraining("ms", [Route("ms", ANY, ANY)])
+    def pretraining(self, model: Published) -> Pretraining:
+        """For a model that the catalogue lacks. It gets no instruction that it may not know."""
+        if model.codes:
+            return SUMMARIZES_ACROSS_LANGUAGES if model.is_summarizer else TRANSLATES
         return self.pretrained_on
+
+    def start_symbols(self, config: Mapping[str, Any]) -> dict[str, str]:
+        """For each language, the decoder's first token, if the configuration lists them."""
+        return {}
+
+    def check_logits(self, checkpoint: "Checkpoint") -> None:
+        """Refuse a model that our search would not run as transformers does."""
 
     def published_positions(self, vocabulary: Vocabulary, position_rows: int) -> int:
         """How much it read before any training here."""
         assert vocabulary.public_tokenizer
         config = json.loads(vocabulary.public_tokenizer.files["tokenizer_config.json"])
         limit = min(position_rows, config.get("model_max_length") or MOST_POSITIONS)
-        return int(limit) if limit < MOST_POSITIONS else USUAL_POSITIONS
+        return int(limit) if limit < MOST_POSITIONS else self.usual_positions
 
     def training_lengths(
         self, shape: Any, task: TaskState, source: int, target: int
     ) -> tuple[int, int]:
-        published = self.published_positions(task.vocabulary, task.position_rows)
+        published = self.published_positions(task.vocabulary, task.position_rows("encoder"))
         return max(task.max_source_positions, published), target
 
     def build(self, shape: Any, task: TaskState) -> "Network":

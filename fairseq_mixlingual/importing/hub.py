@@ -8,13 +8,14 @@ from typing import Any
 
 import yaml
 
-from fairseq_mixlingual.errors import InputError, import_extra
+from fairseq_mixlingual.errors import FatalError, InputError, import_extra
 from fairseq_mixlingual.files import stored
 
+ADAPTER_CONFIG = "adapter_config.json"
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*(@\S+)?", re.ASCII)
 
 
-class HubFault(InputError):
+class HubFault(FatalError):
     """It says nothing of the model, so it is no reason to choose another."""
 
 
@@ -60,7 +61,18 @@ def read_origin(model: str | Path) -> dict[str, str]:
     """The model's name, its commit on the hub, and the licence that its card states."""
     origin = {"name": split_revision(model)[0]}
     if not Path(origin["name"]).exists():
-        origin["revision"] = require_file(model, "config.json").parent.name
+        config = find_file(model, "config.json") or require_file(model, ADAPTER_CONFIG)
+        origin["revision"] = config.parent.name
+    card = read_card(model)
+    if licence := card.get("license") or card.get("licenses"):
+        origin["licence"] = (
+            ", ".join(map(str, licence)) if isinstance(licence, list) else str(licence)
+        )
+    return origin
+
+
+def read_card(model: str | Path) -> dict[str, Any]:
+    """The header of its README.md, if it has one."""
     try:
         card = find_file(model, "README.md")
     except InputError:  # transformers does not cache it, so offline it may be all that is missing
@@ -68,14 +80,9 @@ def read_origin(model: str | Path) -> dict[str, str]:
     if card:
         hub = import_extra("huggingface_hub", "pretrained")
         with suppress(TypeError, ValueError, yaml.YAMLError):  # its header is damaged
-            facts = hub.ModelCard(
-                card.read_text("utf-8", "replace"), ignore_metadata_errors=True
-            ).data
-            if licence := facts.get("license") or facts.get("licenses"):
-                origin["licence"] = (
-                    ", ".join(licence) if isinstance(licence, list) else str(licence)
-                )
-    return origin
+            text = card.read_text("utf-8", "replace")
+            return hub.ModelCard(text, ignore_metadata_errors=True).data.to_dict()
+    return {}
 
 
 def local_folder(model: str | Path) -> Path | None:
@@ -89,22 +96,22 @@ def local_folder(model: str | Path) -> Path | None:
 
 
 def has_weights(folder: Path) -> bool:
-    return any([*folder.glob("*.safetensors"), *folder.glob("pytorch_model*")])
+    return any([*folder.glob("*.safetensors"), *folder.glob("*_model*.bin")])
 
 
 @cache
 def _copy_if_not_served(model: str, revision: str | None) -> Path | None:
     """The weights are downloaded last, so a copy that has them lacks only what the model lacks."""
     hub = import_extra("huggingface_hub", "pretrained")
-    config = _HUB_NAME.fullmatch(model) and hub.try_to_load_from_cache(
-        model, "config.json", revision=revision
-    )
-    if not (isinstance(config, str) and has_weights(Path(config).parent)):
+    names = ("config.json", ADAPTER_CONFIG) if _HUB_NAME.fullmatch(model) else ()
+    cached = (hub.try_to_load_from_cache(model, name, revision=revision) for name in names)
+    config = next((Path(each) for each in cached if isinstance(each, str)), None)
+    if not (config and has_weights(config.parent)):
         return None
     try:
-        hub.get_hf_file_metadata(hub.hf_hub_url(model, "config.json", revision=revision))
+        hub.get_hf_file_metadata(hub.hf_hub_url(model, config.name, revision=revision))
     except Exception:  # the HTTP library, and so its errors, varies with the release
-        return Path(config).parent
+        return config.parent
     return None
 
 

@@ -10,7 +10,9 @@ from fairseq_mixlingual.checkpoints import export_folder
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.checksums import is_archive, is_whole_archive
 from fairseq_mixlingual.importing import hub
+from fairseq_mixlingual.importing.adapters import base_of
 from fairseq_mixlingual.importing.public_vocabulary import (
+    is_causal,
     read_encoder_vocabulary,
     read_public_vocabulary,
 )
@@ -27,9 +29,17 @@ def is_export(model: str | Path) -> bool:
     return Path(model, export_folder.RECORD).is_file()
 
 
+def is_chat_model(model: str | Path) -> bool:
+    is_public = hub.has_weights(Path(model).expanduser()) or hub.is_hub_name(model)
+    config = hub.find_file(base_of(model), "config.json") if is_public else None
+    return config is not None and is_causal(hub.read_json(config))
+
+
 def open_checkpoint(model: str | Path, encoders: bool = False) -> "Checkpoint":
     """A checkpoint, or a public encoder-decoder in that form. `encoders` admits BERT's kin too."""
     folder = Path(model).expanduser()
+    if str(model).startswith("openai:"):
+        raise InputError("an endpoint only summarizes and translates; name a model with weights")
     if is_export(model):
         raise InputError(f"{model} is an export, which can only summarize; name its checkpoint")
     if folder.is_dir() and not hub.has_weights(folder):
@@ -74,5 +84,5 @@ def _check_undamaged(folder: Path) -> None:
 
 
 def _model_type(model: str | Path) -> str | None:
-    config = hub.find_file(model, "config.json")
+    config = hub.find_file(base_of(model), "config.json")
     return str(hub.read_json(config).get("model_type")) if config else None

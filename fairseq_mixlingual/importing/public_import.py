@@ -11,12 +11,14 @@ from torch import Tensor
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
 from fairseq_mixlingual.checkpoints.export_folder import read_transformers_record
 from fairseq_mixlingual.checkpoints.task_state import TaskState
-from fairseq_mixlingual.importing import hub, public_files
+from fairseq_mixlingual.importing import adapters, hub, public_files
 from fairseq_mixlingual.importing.public_vocabulary import (
+    end_ids,
+    known_entry,
     public_family_of,
     read_public_vocabulary,
 )
-from fairseq_mixlingual.models.network import UNLIMITED
+from fairseq_mixlingual.models.positions import position_rows
 from fairseq_mixlingual.models.shape import PRETRAINED_ARCH
 from fairseq_mixlingual.vocabulary.framing import Route
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
@@ -44,26 +46,35 @@ UNSUPPORTED_SETTINGS = {  # with the value that does nothing
 def import_public(model: str | Path) -> Checkpoint:
     """`model` is a folder or a Hugging Face name."""
     vocabulary, routes = read_public_vocabulary(model)
-    network = public_files.load_seq2seq(model)
+    base, family, entry = adapters.base_of(model), public_family_of(model), known_entry(model)
+    network = public_files.load_seq2seq(base)
+    if base != model:
+        network = adapters.merged(network, model)
+    if entry:
+        network.generation_config.update(**entry.search)
     config = json.loads(network.config.to_json_string(use_diff=False))
-    config.pop("_name_or_path", None)
+    for part in (config, config.get("encoder") or {}, config.get("decoder") or {}):
+        part.pop("_name_or_path", None)
     weights = network.state_dict()
-    rows = config.get("max_position_embeddings", UNLIMITED)
+    positions = family.published_positions(vocabulary, position_rows(config, "encoder"))
+    rows = position_rows(config, "decoder")
     task = TaskState(
         vocabulary,
         routes,
-        public_family_of(model).published_positions(vocabulary, rows),
+        (entry and entry.max_source_positions) or positions,
         shortlists={},
         search=_search(network.generation_config, vocabulary, rows, model),
         network={"config": config, "ties": _ties(weights)},
         origin=hub.read_origin(model),
     )
-    if record := read_transformers_record(model):  # one of our exports
+    if record := read_transformers_record(base):  # one of our exports
         task = replace(
             task, routes=[Route(*each) for each in record["routes"]], origin=record["origin"]
         )
     weights = {f"network.{name}": weight for name, weight in weights.items()}
-    return Checkpoint(model, untrained_state(PRETRAINED_ARCH, "mixlingual", weights, task))
+    checkpoint = Checkpoint(model, untrained_state(PRETRAINED_ARCH, "mixlingual", weights, task))
+    family.check_logits(checkpoint)
+    return checkpoint
 
 
 def untrained_state(
@@ -108,6 +119,8 @@ def _search(own: Any, vocabulary: Vocabulary, rows: int, model: str | Path) -> d
     if shortest := own.min_new_tokens + 1 if own.min_new_tokens else own.min_length:
         search["min_len"] = max(0, min(shortest - prompt, search.get("max_len", shortest)))
 
+    if others := [vocabulary.symbols[index] for index in end_ids(own) if index != vocabulary.eos]:
+        search["other_ends"] = others
     words = [word for word in own.bad_words_ids or () if word != [vocabulary.eos]]
     banned = [*(word[0] for word in words if len(word) == 1), *(own.suppress_tokens or ())]
     if banned:

@@ -1,5 +1,6 @@
 """What would make work on a GPU slow, in silence."""
 
+import gc
 import logging
 import os
 import shutil
@@ -39,3 +40,10 @@ def warn_of_unusable_gpu() -> None:
             f"this runs on the CPU: torch {torch.__version__}, built for {build}, cannot use the "
             f"{name} with driver {driver}; shell/install.sh chooses a torch that fits the driver"
         )
+
+
+def release_gpu_memory() -> None:
+    """That of the models which nothing refers to any more, for other processes."""
+    gc.collect()
+    if torch.cuda.is_initialized():
+        torch.cuda.empty_cache()

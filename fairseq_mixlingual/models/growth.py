@@ -14,6 +14,11 @@ BY_SYMBOL = {
     "output_bias": 0,
     "shared.weight": 0,
     "lm_head.weight": 0,
+    "lm_head.out_proj.weight": 0,
+    "word_embeddings.weight": 0,
+    "predictions.decoder.weight": 0,
+    "predictions.decoder.bias": 0,
+    "predictions.bias": 0,
     "final_logits_bias": 1,
 }
 UNSEEN_BIAS = -10.0  # of the tags that a UniLM gains, which no one predicts

@@ -1,7 +1,10 @@
 """A public encoder-decoder: transformers' own network, behind the interface of ours."""
 
 import copy
+import inspect
 from collections.abc import Iterator, Mapping
+from dataclasses import make_dataclass
+from functools import cache
 from typing import Any
 
 import torch
@@ -9,8 +12,9 @@ from torch import Tensor, nn
 
 from fairseq_mixlingual.errors import import_extra
 from fairseq_mixlingual.models.dropout import FastDropout
-from fairseq_mixlingual.models.network import UNLIMITED, Network
+from fairseq_mixlingual.models.network import Network
 from fairseq_mixlingual.models.packing import Packing
+from fairseq_mixlingual.models.positions import position_rows
 from fairseq_mixlingual.models.products import Linear
 from fairseq_mixlingual.models.shape import NO_LORA, PretrainedShape
 from fairseq_mixlingual.models.transformers_library import import_transformers
@@ -21,6 +25,7 @@ class Pretrained(Network):
     """Its weights are not set until a checkpoint is loaded."""
 
     runs_packed: bool | None = None  # whether our faster layers agree with it, once that is known
+    gives_logits = False  # from `states`, if its output layer is more than a product
 
     def __init__(
         self,
@@ -38,7 +43,10 @@ class Pretrained(Network):
 
         settings = copy.deepcopy(public["config"])
         overrides |= dict.fromkeys(("vocab_size", "decoder_vocab_size"), len(vocabulary))
-        settings |= {name: value for name, value in overrides.items() if name in settings}
+        halves = [settings[half] for half in ("encoder", "decoder") if settings.get(half)]
+        for part in (settings, *halves):
+            part |= {name: value for name, value in overrides.items() if name in part}
+        self.output_rows = position_rows(settings, "decoder")
         config = transformers.CONFIG_MAPPING[settings["model_type"]].from_dict(settings)
         with no_init_weights():
             self.network = transformers.AutoModelForSeq2SeqLM.from_config(config, dtype="float32")
@@ -57,7 +65,7 @@ class Pretrained(Network):
     @property
     def embedding(self) -> Tensor:
         """(V, D): the output layer. In most families it is the input embedding too."""
-        return self.network.lm_head.weight
+        return self.network.get_output_embeddings().weight
 
     @property
     def output_bias(self) -> Tensor | None:
@@ -70,8 +78,7 @@ class Pretrained(Network):
         self._tie()
 
     def max_output_length(self, source: int) -> int:
-        rows = getattr(self.network.config, "max_position_embeddings", UNLIMITED)
-        return rows - self.prompt_length
+        return self.output_rows - self.prompt_length
 
     def embedding_weights(self) -> Iterator[Tensor]:
         yield from super().embedding_weights()
@@ -90,7 +97,21 @@ class Pretrained(Network):
     def encode(self, src_tokens: Tensor) -> tuple[Tensor, Tensor]:
         """The states (B, T, D) of sources that are padded on the right, and which are real."""
         present = (src_tokens != self.pad).long()
-        return self.network.get_encoder()(input_ids=src_tokens, attention_mask=present)[0], present
+        encoder, inputs = self.network.get_encoder(), {"attention_mask": present}
+        if "global_attention_mask" in inspect.signature(encoder.forward).parameters:
+            # As LED's authors summarize, the first token sees all others and is seen by them.
+            inputs["global_attention_mask"] = torch.zeros_like(present)
+            inputs["global_attention_mask"][:, 0] = 1
+        return encoder(input_ids=src_tokens, **inputs)[0], present
+
+    def forward_decoder(self, tokens: Tensor, memory: Tensor, present: Tensor, **cache: Any) -> Any:
+        """What transformers' own `forward` gives, with the `logits` (B, T, V)."""
+        return self.network(
+            encoder_outputs=_encoder_output()(memory),
+            attention_mask=present,
+            decoder_input_ids=tokens,
+            **cache,
+        )
 
     def decode(self, tokens: Tensor, memory: Tensor, present: Tensor) -> Tensor:
         """(B, T, D). Times the embedding, plus `output_bias`, this gives the logits."""
@@ -107,7 +128,11 @@ class Pretrained(Network):
         self, src_tokens: Tensor, prev_output_tokens: Tensor, counts: object = None
     ) -> tuple[Tensor, Packing]:
         """As `Transformer.states`. T5 starts its output with padding, so all positions are kept."""
-        states = self.decode(prev_output_tokens, *self.encode(src_tokens))
+        inputs = prev_output_tokens, *self.encode(src_tokens)
+        if self.gives_logits:
+            states = self.forward_decoder(*inputs, use_cache=False).logits
+        else:
+            states = self.decode(*inputs)
         present = torch.ones_like(prev_output_tokens, dtype=torch.bool)
         return states.flatten(0, 1), Packing(present, present.numel())
 
@@ -122,9 +147,20 @@ class Pretrained(Network):
         """Adapters on every linear layer but the output. All other weights are frozen."""
         peft, rank = import_extra("peft", "pretrained"), self.shape.lora_rank
         linear = [name for name, each in self.network.named_modules() if type(each) is nn.Linear]
+        head = self.network.get_output_embeddings()
         config = peft.LoraConfig(
             r=rank,
             lora_alpha=self.shape.lora_scale * rank,
-            target_modules=[name for name in linear if name != "lm_head"],
+            target_modules=[
+                name for name in linear if self.network.get_submodule(name) is not head
+            ],
         )
         peft.inject_adapter_in_model(config, self.network)
+
+
+@cache
+def _encoder_output() -> Any:
+    """transformers' `BaseModelOutput`, with the empty parts that some models pass on."""
+    more = ("global_attentions", "router_logits", "router_probs")
+    base = import_transformers().modeling_outputs.BaseModelOutput
+    return make_dataclass("Encoded", [(name, Any, None) for name in more], bases=(base,))

@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 ANY = "*"  # in the routes of a public model, a side whose languages are many or unknown
 UNNAMED = "und"
+EVERY_ROUTE = tuple(Route(objective, ANY, ANY) for objective in ("cls", "ms", "mt"))
 
 
 def generating_routes(routes: Sequence[Route]) -> list[Route]:

@@ -9,6 +9,7 @@ from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.pipeline.condense import Condenser
 from fairseq_mixlingual.pipeline.constraints import Constraints, written_term
 from fairseq_mixlingual.pipeline.glossary import Glossary
+from fairseq_mixlingual.pipeline.guarding import without_orders
 from fairseq_mixlingual.pipeline.repairing import sound_sentences
 from fairseq_mixlingual.pipeline.request import Request
 from fairseq_mixlingual.pipeline.routing import Plan
@@ -172,6 +173,8 @@ class Chain:
     def _fitted(self, step: Step, texts: Sequence[str]) -> list[str]:
         max_length, fitted = step.model.max_input_length(step.route, self._request.search), []
         condenses = self._request.condenses and step.route.objective != "mt"
+        if step.model.follows_instructions and not self._request.raw:
+            texts = [without_orders(text, step.route.source) for text in texts]
         for text in texts:
             given = text if self._request.raw else as_running_text(text)
             if step.model.size(given, step.route.source) > max_length:
@@ -199,6 +202,8 @@ def _check_supported(step: Step, search: Search, controls: Mapping[str, Any]) ->
 
 
 def _unsupported(step: Step, flag: str) -> InputError:
+    if step.model.follows_instructions:
+        return InputError(f"an endpoint cannot do {flag}; leave it out")
     if step.model.supports:
         return InputError(f"an export cannot do {flag}; use the checkpoint, in int8 for speed")
     return InputError(f"a command cannot do {flag}; name a model, or leave it out")

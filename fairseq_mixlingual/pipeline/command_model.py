@@ -31,6 +31,9 @@ class CommandModel(TextModel):
     def identity(self) -> str:
         return self.name
 
+    def with_instruction(self, instruction: str, objective: str | None) -> TextModel:
+        raise InputError("a command takes no --instruction; leave it out")
+
     def generate(self, route: Route, prompts: Sequence[Prompt]) -> list[list[Output]]:
         lines = self._run([" ".join(prompt.text.split()) for prompt in prompts])
         return [[Output(text, text)] for text in (" ".join(line.split()) for line in lines)]

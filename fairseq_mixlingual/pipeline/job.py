@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.errors import FatalError, InputError
 from fairseq_mixlingual.files.progress import progress_bar
-from fairseq_mixlingual.pipeline.pipeline import Pipeline
+from fairseq_mixlingual.pipeline.choosing import AnyPipeline
 from fairseq_mixlingual.pipeline.saved_summaries import SavedSummaries
 from fairseq_mixlingual.pipeline.summary import Problem, Summary
 
@@ -20,7 +20,7 @@ class Job:
     """Call it on the `total` texts, up to `chunk_size` at a time."""
 
     def __init__(
-        self, pipeline: Pipeline, total: int, progress: bool, saved: SavedSummaries | None = None
+        self, pipeline: AnyPipeline, total: int, progress: bool, saved: SavedSummaries | None = None
     ) -> None:
         self._pipeline, self._total, self._saved = pipeline, total, saved
         self.chunk_size = BATCHES_A_CHUNK * pipeline.request.batch_size
@@ -35,6 +35,8 @@ class Job:
 
     def __exit__(self, error: object, *_: object) -> None:
         self._bar.close()
+        for model in dict.fromkeys(self._pipeline.models):
+            model.report()
         if error is None:
             if self._failures and not self._has_succeeded:
                 raise _as_input_error(self._failures[0])
@@ -58,9 +60,7 @@ class Job:
     def _groups(self, texts: Sequence[str]) -> Iterator[list[int]]:
         """The longest first. The texts alone decide them, so a job that goes on has the same."""
         request = self._pipeline.request
-        parameters = max(
-            each.parameters for each in (self._pipeline.model, request.translator) if each
-        )
+        parameters = self._pipeline.parameters
         group: list[int] = []
         characters = 0
         for index in sorted(range(len(texts)), key=lambda index: -len(texts[index])):
@@ -80,6 +80,8 @@ class Job:
         """If the group fails, its halves are tried, until the text that fails is alone."""
         try:
             summaries = self._pipeline(texts)
+        except FatalError:
+            raise
         except (InputError, MemoryError, RuntimeError) as error:
             failure = error.with_traceback(None)  # which would hold on to the batch's memory
         else:
@@ -100,7 +102,7 @@ class Job:
         return [Summary(problems=[Problem(FAILED, str(_as_input_error(failure)))])]
 
 
-def summarize_all(pipeline: Pipeline, texts: Sequence[str], progress: bool) -> list[Summary]:
+def summarize_all(pipeline: AnyPipeline, texts: Sequence[str], progress: bool) -> list[Summary]:
     with Job(pipeline, len(texts), progress) as job:
         starts = range(0, len(texts), job.chunk_size)
         return list(job.over(texts[start : start + job.chunk_size] for start in starts))

@@ -13,6 +13,7 @@ from fairseq_mixlingual.databin.integrity import checksum
 from fairseq_mixlingual.engines.batching import map_in_batches
 from fairseq_mixlingual.engines.engine import Engine, Searcher
 from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.pipeline.instructions import around
 from fairseq_mixlingual.pipeline.text_model import Output, Prompt, Search, TextModel
 from fairseq_mixlingual.search.consensus import by_consensus
 from fairseq_mixlingual.search.constraints import Constraints
@@ -20,7 +21,8 @@ from fairseq_mixlingual.search.hypotheses import Candidate, Hypothesis, SourceCo
 from fairseq_mixlingual.search.settings import SearchSettings
 from fairseq_mixlingual.text.languages import match_language
 from fairseq_mixlingual.text.terms import names_in
-from fairseq_mixlingual.vocabulary.framing import Route
+from fairseq_mixlingual.vocabulary.framing import BARE, Route
+from fairseq_mixlingual.vocabulary.vocabulary import Tokens
 
 SHORTEST_INPUT = 8
 USUAL_BEAM = 16  # with a wider one, a batch has fewer texts
@@ -70,15 +72,22 @@ class LocalModel(TextModel):
     def check(self, route: Route, search: Search) -> None:
         self.max_input_length(route, search)
         Constraints(self.settings(search), self._vocabulary, route.target, None)
-        self._searcher(route, search, ())
+        self._searcher(self._framed(route), search, ())
+
+    @property
+    def is_told_the_target(self) -> bool:
+        return bool(self._vocabulary.conventions and self._vocabulary.conventions.uses_codes)
+
+    def with_instruction(self, instruction: str, objective: str | None) -> TextModel:
+        if not (self._vocabulary.conventions or self.follows_instructions):
+            raise InputError(f"{self.name} is told its task by tags; leave out --instruction")
+        return super().with_instruction(instruction, objective)
 
     def size(self, text: str, lang: str) -> int:
         return len(self._encode(text, lang))
 
     def max_input_length(self, route: Route, search: Search) -> int:
-        max_length = self.engine.framing(route).max_text_length(
-            self.engine.task.max_source_positions
-        )
+        max_length = self._room(route, search)
         if search.max_source_len is None:
             return max_length
         if not SHORTEST_INPUT <= search.max_source_len <= max_length:
@@ -103,7 +112,7 @@ class LocalModel(TextModel):
 
     def _generate(self, route: Route, search: Search, prompts: list[Prompt]) -> list[list[Output]]:
         settings, max_length = self.settings(search), self.max_input_length(route, search)
-        sources = [self._encode(prompt.text, route.source)[:max_length] for prompt in prompts]
+        sources = [self._source(route, prompt, max_length) for prompt in prompts]
         constraints = [
             SourceConstraints(
                 prompt.terms, names_in(prompt.text) if settings.controls.keep_language else ()
@@ -111,22 +120,48 @@ class LocalModel(TextModel):
             for prompt in prompts
         ]
         terms = {term for prompt in prompts for term in prompt.terms} if search.shortlist else ()
-        searcher = self._searcher(route, search, tuple(sorted(terms)))
+        searcher = self._searcher(self._framed(route), search, tuple(sorted(terms)))
         width = settings.nbest if settings.sampling else settings.beam
         batch_size = min(search.batch_size, max(1, search.batch_size * USUAL_BEAM // width))
         found = map_in_batches(searcher, sources, batch_size, constraints)
-        return [self._outputs(each, settings, route.target) for each in found]
+        return [
+            self._ranked(
+                [self._output(each, route, prompt) for each in own], settings, route.target
+            )
+            for own, prompt in zip(found, prompts, strict=True)
+        ]
 
-    def _outputs(
-        self, hypotheses: list[Hypothesis], settings: SearchSettings, lang: str
-    ) -> list[Output]:
+    def _framed(self, route: Route) -> Route:
+        """A model that others trained without instructions gets none to summarize."""
+        conventions = self._vocabulary.conventions
+        has_seen_none = self.is_published and conventions and conventions.objective != "mlm"
+        is_bare = self.instruction_for(route) or (has_seen_none and route.objective != "mt")
+        return route._replace(objective=BARE) if is_bare else route
+
+    def _room(self, route: Route, search: Search) -> int:
+        """The positions that are left for a text."""
+        words = around(self.instruction_for(route) or "{text}", route)
+        taken = sum(self.size(part, route.source) for part in words)
+        frame = self.engine.framing(self._framed(route))
+        return frame.max_text_length(self.engine.task.max_source_positions - taken)
+
+    def _source(self, route: Route, prompt: Prompt, max_length: int) -> Tokens:
+        """An instruction is split together with its text, as transformers would split them."""
+        before, after = around(self.instruction_for(route) or "{text}", route)
+        if self.size(prompt.text, route.source) <= max_length:
+            return self._encode(before + prompt.text + after, route.source)
+        opening = self._encode(before + prompt.text, route.source)
+        kept = opening[: max_length + self.size(before, route.source)]
+        return np.concatenate([kept, self._encode(after, route.source)])
+
+    def _output(self, found: Hypothesis, route: Route, prompt: Prompt) -> Output:
+        text = self._vocabulary.decode(found.tokens)
+        has_gaps = self._vocabulary.unk in found.tokens
+        with_gaps = self._vocabulary.decode_with_gaps(found.tokens) if has_gaps else text
+        return Output(text, with_gaps, found.score, found.is_cut)
+
+    def _ranked(self, outputs: list[Output], settings: SearchSettings, lang: str) -> list[Output]:
         """A text that the search found in other pieces too comes again only after the others."""
-        outputs = []
-        for each in hypotheses:
-            text = self._vocabulary.decode(each.tokens)
-            has_gaps = self._vocabulary.unk in each.tokens
-            with_gaps = self._vocabulary.decode_with_gaps(each.tokens) if has_gaps else text
-            outputs.append(Output(text, with_gaps, each.score, each.is_cut))
         if settings.consensus:
             scores = dict(
                 by_consensus([Candidate(each.text, each.score) for each in outputs], lang)

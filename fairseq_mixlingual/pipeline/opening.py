@@ -8,21 +8,34 @@ from fairseq_mixlingual.engines.ctranslate2_engine import ExportedEngine
 from fairseq_mixlingual.errors import InputError, WrongTypeError
 from fairseq_mixlingual.files.checksums import is_archive
 from fairseq_mixlingual.importing.hub import is_hub_name
-from fairseq_mixlingual.importing.opening import is_export, open_checkpoint
+from fairseq_mixlingual.importing.opening import is_chat_model, is_export, open_checkpoint
 from fairseq_mixlingual.pipeline.command_model import CommandModel
+from fairseq_mixlingual.pipeline.endpoint_model import (
+    EndpointModel,
+    EndpointOptions,
+    names_an_endpoint,
+)
 from fairseq_mixlingual.pipeline.local_model import LocalModel
 from fairseq_mixlingual.pipeline.text_model import TextModel
 from fairseq_mixlingual.search.options import PRECISIONS
 
 
 def open_model(
-    name: str | Path, device: str | None = None, precision: str | None = None
+    name: str | Path,
+    device: str | None = None,
+    precision: str | None = None,
+    endpoint: EndpointOptions | None = None,
 ) -> TextModel:
-    """A checkpoint, a folder, a Hugging Face name or a command. torch is imported if needed."""
+    """A checkpoint, a folder, a Hugging Face name, an endpoint or a command.
+
+    torch is imported only for a model that needs it.
+    """
     if not isinstance(name, str | Path):
         raise WrongTypeError(f"a model is named by a string or a path, not {name!r:.40}")
     if precision not in (None, *PRECISIONS):
         raise InputError(f"unknown precision {precision!r}; choose from {', '.join(PRECISIONS)}")
+    if names_an_endpoint(name):
+        return EndpointModel(str(name), endpoint or EndpointOptions())
     if isinstance(name, str) and names_a_command(name):
         return CommandModel(name)
     if is_export(name):
@@ -30,6 +43,10 @@ def open_model(
             raise InputError("an export has its own precision; leave out --precision")
         return LocalModel(str(name), ExportedEngine(Path(name), device))
     try:
+        if is_chat_model(name):
+            from fairseq_mixlingual.pipeline.chat_model import ChatModel
+
+            return ChatModel(name, device, precision)
         checkpoint = open_checkpoint(name)
     except InputError as error:
         if "/" in str(name) or not is_hub_name(name):
@@ -38,11 +55,13 @@ def open_model(
 
     from fairseq_mixlingual.engines.torch_engine import TorchEngine
 
-    return LocalModel(str(name), TorchEngine(checkpoint, device, precision))
+    return LocalModel(str(name), TorchEngine.of(checkpoint, device, precision))
 
 
 def names_a_command(name: str) -> bool:
     """Whether it is a program, or words that are no file's name, rather than a model."""
+    if names_an_endpoint(name):
+        return False
     path = os.path.expanduser(name)
     if os.path.isdir(path) or (os.path.isfile(path) and is_archive(Path(path))):
         return False

@@ -18,10 +18,25 @@ logger = logging.getLogger(__name__)
 class Pipeline:
     """Making one checks the whole request, so that a refusal comes before any work."""
 
-    def __init__(self, model: TextModel, request: Request) -> None:
+    def __init__(
+        self, model: TextModel, request: Request, counts: Counter[str] | None = None
+    ) -> None:
+        """`counts` may be shared with other pipelines; see `Chain`."""
+        if request.instruction is not None:
+            model = model.with_instruction(request.instruction, request.objective)
         self.model, self.request = model, request
-        self._router, self._counts = Router(model, request), Counter[str]()
+        self.models = [each for each in (model, request.translator) if each]
+        self._router, self._counts = Router(model, request), Counter() if counts is None else counts
         self._chains = {plan: Chain(plan, request, self._counts) for plan in self._router.plans}
+
+    @property
+    def identity(self) -> str | list[str]:
+        return self.model.identity
+
+    @property
+    def parameters(self) -> int:
+        """A measure of the work that a text takes."""
+        return max(model.parameters for model in self.models)
 
     @property
     def has_pivots(self) -> bool:
@@ -53,17 +68,7 @@ class Pipeline:
         return [summaries[index] for index in range(len(texts))]
 
     def report(self, total: int) -> None:
-        """Say how many of the texts the model did not read word for word."""
-        if count := self._counts["condensed"]:
-            logger.info(
-                f"{count:,} of {total:,} texts are longer than the model reads, and were condensed"
-            )
-        if count := self._counts["truncated"]:
-            logger.warning(
-                f"warning: {count:,} of {total:,} texts are longer than the model reads, and were "
-                f"truncated; without {'--raw' if self.request.raw else '--long truncate'}, they "
-                "are read to the end"
-            )
+        report_shortened(self._counts, total, self.request)
 
     def _summary(self, drafts: list[Draft], plan: Plan) -> Summary:
         best = drafts[0]
@@ -72,3 +77,17 @@ class Pipeline:
             return Summary("", plan.source, best.pivot, problems)
         candidates = [Candidate(draft.text, draft.score) for draft in drafts]
         return Summary(best.text, plan.source, best.pivot, problems, candidates)
+
+
+def report_shortened(counts: Counter[str], total: int, request: Request) -> None:
+    """Say how many of the texts the model did not read word for word."""
+    if count := counts["condensed"]:
+        logger.info(
+            f"{count:,} of {total:,} texts are longer than the model reads, and were condensed"
+        )
+    if count := counts["truncated"]:
+        logger.warning(
+            f"warning: {count:,} of {total:,} texts are longer than the model reads, and were "
+            f"truncated; without {'--raw' if request.raw else '--long truncate'}, they "
+            "are read to the end"
+        )

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from fairseq_mixlingual.importing import catalogue
 from fairseq_mixlingual.objectives.routes import ANY, generating_routes
 from fairseq_mixlingual.pipeline.request import Request
 from fairseq_mixlingual.pipeline.text_model import TextModel
@@ -10,13 +11,6 @@ from fairseq_mixlingual.text.languages import base_language, english_name
 from fairseq_mixlingual.vocabulary.framing import Route
 
 SUMMARIZER = "facebook/bart-large-cnn"
-OPUS_LANGUAGES = "ar bg ca cs da de es et fi fr hi hu id it nl ru sk sv uk vi zh"  # with English
-M2M_LANGUAGES = (
-    "af am ar ast az ba be bg bn br bs ca ceb cs cy da de el en es et fa ff fi fil fr fy ga gd gl "
-    "gu ha he hi hr ht hu hy id ig ilo is it ja jv ka kk km kn ko lb lg ln lo lt lv mg mk ml mn mr "
-    "ms my ne nl no nso oc or pa pl ps pt ro ru sd si sk sl so sq sr ss su sv sw ta th tn tr uk ur "
-    "uz vi wo xh yi yo zh zu"
-)
 _TASKS = {"ms": "summarize {0}", "mt": "translate {0} into {1}", "cls": "summarize {0} in {1}"}
 _MOST_LISTED = 6
 
@@ -34,12 +28,8 @@ def described(routes: Sequence[Route]) -> str:
 
 
 def translators_for(source: str, target: str) -> str:
-    pair = base_language(source), base_language(target)
-    if not set(pair) <= set(M2M_LANGUAGES.split()):
-        return "facebook/nllb-200-distilled-600M, which has 200 languages"
-    if "en" in pair and set(pair) & set(OPUS_LANGUAGES.split()):
-        return f"Helsinki-NLP/opus-mt-{pair[0]}-{pair[1]} or facebook/m2m100_418M"
-    return "facebook/m2m100_418M"
+    names = [name for name, _ in catalogue.defaults_for("mt", source, target)]
+    return " or ".join(names[:2]) or "facebook/nllb-200-distilled-600M, which has 200 languages"
 
 
 def no_translation(model: TextModel, source: str | None, target: str | None) -> str:
@@ -60,7 +50,8 @@ def no_summary(model: TextModel, request: Request, source: str | None, target: s
         if generating_routes(model.routes):
             return (
                 f"{model.name} only translates; name it as the --translator of a summarizer such "
-                f"as {SUMMARIZER}, or add --objective mt for a translation"
+                f"as {SUMMARIZER}, or add --objective mt for a translation; if it was "
+                "fine-tuned to summarize, add --instruction '{text}'"
             )
         return (
             f"{model.name} was not trained to summarize; fine-tune it with `mixlingual train`, or "
@@ -104,7 +95,7 @@ def several_targets(model: TextModel, targets: Sequence[str]) -> str:
 
 def _abilities(model: TextModel) -> str:
     routes = generating_routes(model.routes)
-    if not routes or any(ANY in route for route in routes):
+    if not routes or any(route.target == ANY for route in routes):
         return ""
     return f" (it can {described(routes)})"
 

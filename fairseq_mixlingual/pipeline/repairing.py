@@ -51,6 +51,9 @@ def stricter(step: Step, search: Search, faults: Sequence[Problem]) -> Search:
         options["min_words"] = min(3, settings.controls.max_words or 3)
     if "wrong_language" in kinds and foreign_letters(step.route.target):
         options["keep_language"] = True
+    if step.model.follows_instructions:  # it is told what was wrong, which costs no wider search
+        options = {k: v for k, v in options.items() if k not in ("beam", "nbest", "min_words")}
+        search = replace(search, faults=(*search.faults, *sorted(kinds)))
     return search.changed(**{k: v for k, v in options.items() if k in step.model.supports})
 
 

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_mixlingual.errors import InputError, WrongTypeError
+from fairseq_mixlingual.pipeline.instructions import check_instruction
 from fairseq_mixlingual.pipeline.text_model import Search, TextModel
 from fairseq_mixlingual.search.options import TEXT_CONTROLS, checked_options, checked_value
 
 LONG = ("condense", "truncate")
 _KINDS = {
-    **dict.fromkeys(("objective", "source_lang", "target_lang", "long"), str),
+    **dict.fromkeys(("objective", "source_lang", "target_lang", "long", "instruction"), str),
     **dict.fromkeys(("batch_size", "max_source_len"), int),
     **dict.fromkeys(("shortlist", "translate_first", "raw"), bool),
 }
@@ -34,6 +35,7 @@ class Request:
     max_source_len: int | None = None
     glossary: str | Path | Mapping[str, str] | None = None
     raw: bool = False
+    instruction: str | None = None
 
     def __post_init__(self) -> None:
         for each in fields(self):
@@ -49,6 +51,8 @@ class Request:
             raise InputError(f"--long is {' or '.join(LONG)}, not {self.long!r}")
         if self.long == "condense" and self.objective == "mt":
             raise InputError("--long condense is for summaries; leave it out to translate")
+        if self.instruction is not None:
+            check_instruction(self.instruction)
         if not isinstance(self.glossary, str | Path | Mapping | None):
             raise WrongTypeError("glossary must be a table's path, or a dict of terms")
 

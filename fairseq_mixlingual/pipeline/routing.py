@@ -130,13 +130,17 @@ class Router:
         if request.objective or request.translator or not request.raw:
             return request.objective
         # As in fairseq-generate, the raw search is the one route that fits the languages.
+        source, target = request.source_lang, request.target_lang
+        is_one_language = not target or bool(source and is_same_language(source, target))
         fitting = (
             route.objective
             for route in generating_routes(self._model.routes)
             if self._fits(request.source_lang, route.source)
             and self._fits(request.target_lang, route.target)
+            and not (route.objective == "cls" and route.target == ANY and is_one_language)
         )
-        return next(fitting, None)
+        may_be_asked = self._model.follows_instructions and not is_one_language
+        return next(fitting, "cls" if may_be_asked else None)
 
     def _fits(self, lang: str | None, own: str) -> bool:
         return lang is None or own == ANY or is_same_language(lang, own)
@@ -244,6 +248,13 @@ class Router:
         }
         if not targets and self._objective and self._tries_untrained:
             targets = {lang for lang in model.languages if not is_same_language(lang, source)}
+        if (
+            ANY in targets
+            and not translates
+            and not self._objective
+            and self._step("ms", source, source)
+        ):
+            return source
         if len(targets) > 1 or ANY in targets:
             raise InputError(refusals.several_targets(model, sorted(targets)))
         if targets:

@@ -12,7 +12,7 @@ from fairseq_mixlingual import __version__
 from fairseq_mixlingual.databin.integrity import checksum
 from fairseq_mixlingual.files.atomic import hidden_name, keep_permissions
 from fairseq_mixlingual.files.journal import append_lines, whole_lines
-from fairseq_mixlingual.pipeline.pipeline import Pipeline
+from fairseq_mixlingual.pipeline.choosing import AnyPipeline
 from fairseq_mixlingual.pipeline.summary import Summary
 from fairseq_mixlingual.pipeline.text_model import TextModel
 
@@ -25,16 +25,21 @@ class SavedSummaries:
     Each set of models and options has a file of its own, so none gets the summaries of another.
     """
 
-    def __init__(self, output: Path, pipeline: Pipeline, precision: str | None) -> None:
+    def __init__(self, output: Path, pipeline: AnyPipeline, precision: str | None) -> None:
         self._output = output = Path(os.path.realpath(output))
         request = pipeline.request
         asked = {each.name: _plain(getattr(request, each.name)) for each in fields(request)}
         del asked["batch_size"]  # a smaller one is the advice for a job that ran out of memory
         if isinstance(request.glossary, str | Path) and os.path.isfile(request.glossary):
             asked["glossary"] = checksum(Path(request.glossary))
-        job = [__version__, pipeline.model.identity, precision, asked]
+        job = [__version__, pipeline.identity, precision, asked]
         digest = _digest(json.dumps(job, sort_keys=True))[:16]
         self._path = output.with_name(f"{hidden_name(output)}.{digest}{SUFFIX}")
+
+        # Replies that were paid for are kept as they come, and serve any options.
+        self._replies = output.with_name(f"{hidden_name(output)}.replies{SUFFIX}")
+        for model in pipeline.models:
+            model.keep_replies(self._replies)
 
         self._places: dict[str, int] = {}  # of the lines in the file, by their texts' digests
         end = 0
@@ -65,6 +70,7 @@ class SavedSummaries:
 
     def remove(self) -> None:
         """With those of other options, which the finished output has made needless."""
+        self._replies.unlink(missing_ok=True)
         prefix = f"{hidden_name(self._output)}."
         for name in os.listdir(self._output.parent):
             if (

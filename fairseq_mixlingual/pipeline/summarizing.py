@@ -44,10 +44,18 @@ def search_raw(
     ]
     count = step.model.settings(search).nbest
     return [
-        _by_score([Draft(output.text, output.score) for output in outputs[:count]])
+        _by_score([raw_draft(output) for output in outputs[:count]])
         or [Draft("", faults=(each.problem(),))]
         for outputs, each in zip(step.model.generate(step.route, prompts), constraints, strict=True)
     ]
+
+
+def raw_draft(output: Output) -> Draft:
+    """Even unverified, nothing at all is withheld, with the model's reason."""
+    has_failed = output.problem and not output.text
+    return Draft(
+        output.text, output.score, (output.problem,) if output.problem and has_failed else ()
+    )
 
 
 def _by_score(drafts: list[Draft]) -> list[Draft]:
@@ -101,8 +109,10 @@ class _Job:
         if self._sound:
             return None
         self._faulty.append(drafts[0])
+        if drafts[0].faults[0].kind == "refused":
+            return None
         search = repairing.stricter(self._step, self.prompt.search, drafts[0].faults)
-        if outputs[0].is_cut and "max_words" in self._step.model.supports:
+        if outputs[0].is_cut and {"max_words", "min_len"} <= self._step.model.supports:
             kinds = {fault.kind for fault in drafts[0].faults}
             if kinds & {"cut", "controls"} and "loop" not in kinds:
                 search = replace(self.prompt.search.changed(min_len=1), whole_ending=True)
@@ -122,6 +132,8 @@ class _Job:
 
     def _mended(self, output: Output) -> Draft:
         """With what can be put right without a loss, and the faults that remain."""
+        if output.problem:
+            return Draft("", output.score, (output.problem,))
         text = self._characters.restore(output.with_gaps)
         whole = repairing.whole_sentences(text, self._lang) if output.is_cut else text
         if not whole and text:

@@ -1,10 +1,14 @@
 """The one interface between the pipeline and any kind of model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from fairseq_mixlingual.objectives.routes import ANY
+from fairseq_mixlingual.pipeline.summary import Problem
 from fairseq_mixlingual.search.settings import SearchSettings
 from fairseq_mixlingual.text.words import split_words
 from fairseq_mixlingual.vocabulary.framing import Route
@@ -19,6 +23,7 @@ class Search:
     shortlist: bool = False
     max_source_len: int | None = None
     whole_ending: bool = False  # at the limit on length, end where a clause does
+    faults: tuple[str, ...] = ()  # the kinds that earlier tries had, for a model that takes orders
 
     def get(self, name: str, default: Any = None) -> Any:
         return dict(self.options).get(name, default)
@@ -38,9 +43,10 @@ class Prompt(NamedTuple):
 
 class Output(NamedTuple):
     text: str
-    with_gaps: str  # the same, with a `GAP` where the model had no piece for a character
+    with_gaps: str  # what is checked: with a `GAP` for a lost character, and without any chatter
     score: float = 0.0
     is_cut: bool = False  # whether a limit stopped it
+    problem: Problem | None = None  # one that only the model can tell, such as a refusal
 
 
 class TextModel(ABC):
@@ -51,6 +57,9 @@ class TextModel(ABC):
     supports: frozenset[str] = frozenset()  # the names of the options that it can apply
     parameters: int = 0  # a measure of the work that a text takes
     is_published: bool = False  # whether others trained it, on ordinary prose
+    follows_instructions: bool = False  # whether it is asked in words, as a chat model is
+    instruction: str | None = None  # the user's own, for the objectives of `instructed`
+    instructed: Collection[str] = ()
 
     @property
     @abstractmethod
@@ -84,6 +93,33 @@ class TextModel(ABC):
     def max_input_length(self, route: Route, search: Search) -> int:
         """How much of a text it reads."""
         return 2**31
+
+    def with_instruction(self, instruction: str, objective: str | None) -> "TextModel":
+        """A copy that gets these words around each text. The user vouches for what they ask."""
+        changed = copy(self)
+        changed.instruction, changed.instructed = (
+            instruction,
+            ("mt",) if objective == "mt" else ("ms", "cls"),
+        )
+        names_target = "{target_language}" in instruction or objective == "cls"
+        can_cross = names_target or self.is_told_the_target
+        new = [name for name in changed.instructed if name != "cls" or can_cross]
+        changed.routes = [*self.routes, *(Route(name, ANY, ANY) for name in new)]
+        return changed
+
+    def instruction_for(self, route: Route) -> str | None:
+        return self.instruction if route.objective in self.instructed else None
+
+    @property
+    def is_told_the_target(self) -> bool:
+        """Whether a symbol of its own chooses the language that it writes."""
+        return False
+
+    def keep_replies(self, path: Path) -> None:  # noqa: B027
+        """If its outputs cost money, keep each in this file, and ask for none twice."""
+
+    def report(self) -> None:  # noqa: B027
+        """Say what its work has cost."""
 
     def as_read(self, text: str, lang: str) -> str:
         """The text as it comes back from the model's tokenizer, with a `GAP` for what is lost."""

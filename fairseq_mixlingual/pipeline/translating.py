@@ -14,6 +14,7 @@ from fairseq_mixlingual.pipeline.sentence_forms import (
     stand_ins,
     verbatim_parts,
 )
+from fairseq_mixlingual.pipeline.summarizing import raw_draft
 from fairseq_mixlingual.pipeline.summary import Draft, Problem
 from fairseq_mixlingual.pipeline.text_model import Output, Prompt, Search, Step
 from fairseq_mixlingual.pipeline.verifying import Verifier
@@ -68,9 +69,7 @@ class Translator:
         ]
         found = self.step.model.generate(self.step.route, prompts) if prompts else []
         return [
-            Draft(outputs[0].text, outputs[0].score)
-            if outputs
-            else Draft("", faults=(rules.problem(),))
+            raw_draft(outputs[0]) if outputs else Draft("", faults=(rules.problem(),))
             for outputs, (_, rules) in zip(found, asked, strict=True)
         ]
 
@@ -126,13 +125,20 @@ class _Job:
         if self.is_too_long:
             return True
         best = self._best()
-        kinds = {each.kind for each in best.faults + best.notes} - {"wrong_language", "controls"}
+        kinds = {each.kind for each in best.faults + best.notes} - {
+            "wrong_language",
+            "controls",
+            "refused",
+        }
         can_help = bool(self._step.model.supports) and not self._constraints.in_use
         return bool(kinds) and can_help and _length(self._text) >= SHORTEST_TO_SPLIT
 
     def take(self, outputs: list[Output]) -> Prompt | None:
         if not outputs:
             self._drafts.append(Draft("", faults=(self._constraints.problem(),)))
+            return None
+        if problem := outputs[0].problem:
+            self._drafts.append(Draft("", faults=(problem,)))
             return None
         first = len(self._drafts)
         for output in outputs:

@@ -8,10 +8,14 @@ import torch
 from torch import Tensor, nn
 
 from fairseq_mixlingual.models.layers import Block
+from fairseq_mixlingual.models.padding import pad_rows
 from fairseq_mixlingual.models.pretrained import Pretrained
+from fairseq_mixlingual.objectives.routes import UNNAMED
 from fairseq_mixlingual.runtime.context import DecoderContext
 from fairseq_mixlingual.runtime.kernels import UnpackedKernels
 from fairseq_mixlingual.search.beam_search import Decoder
+from fairseq_mixlingual.vocabulary.framing import Frame, Route
+from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
 # Of the logits' spread, by the precision of the weights. A missing step differs by far more.
 TOLERANCES = {torch.float32: 0.01, torch.float16: 0.1, torch.bfloat16: 0.25}
@@ -22,9 +26,9 @@ class PlainDecoder:
     """transformers has a row for each beam of each sentence, so B sentences have B * K rows."""
 
     def __init__(self, model: Pretrained, src_tokens: Tensor, context: DecoderContext) -> None:
-        self.network, self.outputs, self.beams = model.network, context.outputs, 1
+        self.model, self.outputs, self.beams = model, context.outputs, 1
         if context.kernels.precision in ("bf16", "int8"):
-            for layer in (each for each in self.network.modules() if isinstance(each, nn.Linear)):
+            for layer in (each for each in model.modules() if isinstance(each, nn.Linear)):
                 layer.forward = partial(_in_float32, context.kernels.linear(layer))  # type: ignore[method-assign]
         self.memory, self.present = model.encode(src_tokens)
         self.cache: Any = None
@@ -47,14 +51,8 @@ class PlainDecoder:
         self.cache.reorder_cache(rows)
 
     def _run(self, tokens: Tensor) -> None:
-        from transformers.modeling_outputs import BaseModelOutput
-
-        found = self.network(
-            encoder_outputs=BaseModelOutput(self.memory),
-            attention_mask=self.present,
-            decoder_input_ids=tokens,
-            past_key_values=self.cache,
-            use_cache=True,
+        found = self.model.forward_decoder(
+            tokens, self.memory, self.present, past_key_values=self.cache, use_cache=True
         )
         self.last_logits, self.cache = found.logits[:, -1, self.outputs], found.past_key_values
 
@@ -86,6 +84,24 @@ def agrees_with_plain(
     return bool(
         (found - expected).abs().max() <= TOLERANCES[model.embedding.dtype] * expected.std()
     )
+
+
+@torch.inference_mode()
+def steps_equal_whole(model: Pretrained, vocabulary: Vocabulary) -> bool:
+    """Whether a padded batch, decoded by steps, gets the logits of one pass over a single text."""
+    text = vocabulary.is_text.nonzero()[0][:COMPARED_TOKENS].tolist()
+    short = [*text[::2], vocabulary.eos]
+    sources = pad_rows([[*text, vocabulary.eos], short], vocabulary.pad)
+    frame, route = Frame([], [], [vocabulary.eos]), Route("ms", UNNAMED, UNNAMED)
+    context = DecoderContext(vocabulary, route, frame, slice(None), UnpackedKernels())
+    decoder = PlainDecoder(model, sources, context)
+    for token in text[:2]:
+        decoder.extend(sources.new_zeros((2, 2)), sources.new_full((2, 2), token))
+    written = torch.tensor([[*frame.prompt, *text[:2]]])
+    whole = model.forward_decoder(written, *model.encode(torch.tensor([short])), use_cache=False)
+    expected = whole.logits[0, -1]
+    difference = (decoder.logits()[1, 1] - expected).abs().max()
+    return bool(difference <= TOLERANCES[torch.float32] * expected.std())
 
 
 def _in_float32(product: Block, x: Tensor) -> Tensor:

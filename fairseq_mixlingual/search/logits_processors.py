@@ -24,6 +24,7 @@ class Columns(NamedTuple):
     banned: Tensor  # those that are never output
     spaces: Tensor  # those that print nothing by themselves
     prompt: Tensor  # those that count as output already, though the decoder was given them
+    other_ends: Sequence[int] = ()
 
 
 class Progress(NamedTuple):
@@ -55,12 +56,27 @@ def logits_processors(settings: SearchSettings, columns: Columns) -> list[Logits
         processors.insert(0 if settings.beam == 1 else 1, penalty)
     if settings.temperature != 1:
         processors.insert(0, lambda logits, _: logits / settings.temperature)
+    if columns.other_ends:
+        processors.insert(0, MergeEnds(columns.end, list(columns.other_ends)))
     return [*processors, log_softmax] if settings.conventions.renormalize else processors
 
 
 def log_softmax(scores: Tensor, progress: Progress) -> Tensor:
     scores = scores.float()
     return torch.log_softmax(scores, 2, out=scores) if scores.is_cpu else scores.log_softmax(2)
+
+
+@dataclass(frozen=True)
+class MergeEnds:
+    """The likeliest of a model's ways to end stands for them all."""
+
+    end: int
+    others: list[int]
+
+    def __call__(self, scores: Tensor, progress: Progress) -> Tensor:
+        scores[:, :, self.end] = scores[:, :, [self.end, *self.others]].amax(2)
+        scores[:, :, self.others] = -math.inf
+        return scores
 
 
 @dataclass(frozen=True)

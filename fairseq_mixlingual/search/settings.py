@@ -26,6 +26,7 @@ class SearchConventions:
     early_stopping: bool | Literal["never"] = True  # see `beam_search.Finished`
     at_max_len: Literal["end", "free end", "cut"] = "end"  # a free end costs no probability
     suppressed: Sequence[str] = ()  # symbols that are never output
+    other_ends: Sequence[str] = ()  # symbols that end an output as the end symbol does
     renormalize: bool = False  # whether a forbidden token's probability goes to the others
 
 

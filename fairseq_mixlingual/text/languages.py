@@ -83,6 +83,16 @@ def english_name(code: str) -> str:
     return re.sub(r" \(.*\)", "", parsed.language_name("en"))
 
 
+def code_of(name: str) -> str:
+    """From a language's English name. One that is not known stands for itself."""
+    import langcodes
+
+    try:
+        return str(langcodes.find(name.replace("_", " "), "en"))
+    except LookupError:
+        return name
+
+
 def is_one_language(code: str) -> bool:
     """Whether the code names a language, rather than a family such as gmq, or nothing."""
     name = english_name(code)

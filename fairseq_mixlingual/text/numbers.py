@@ -125,10 +125,6 @@ class SourceNumbers:
         }
 
 
-def written_in_digits(text: str) -> list[str]:
-    return re.findall(_DIGITS, _fold(text, "und"))
-
-
 def _language(lang: str) -> str:
     return "zh" if is_chinese(lang) else base_language(lang)
 

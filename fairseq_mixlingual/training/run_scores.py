@@ -82,7 +82,7 @@ def score_run(
 
 
 def _open(path: Path, device: str | None) -> LocalModel:
-    return LocalModel(str(path), TorchEngine(Checkpoint(path), device))
+    return LocalModel(str(path), TorchEngine.of(Checkpoint(path), device))
 
 
 def _pairs(source: Source, most: int | None) -> list[Row]:

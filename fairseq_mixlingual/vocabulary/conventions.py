@@ -20,6 +20,9 @@ class Conventions:
     sources: list[str]  # the languages that it does it from and to; none stands for any
     targets: list[str]
     joint: str  # what stands between an instruction and the text
+    symbols: Mapping[str, str] = field(
+        default_factory=dict
+    )  # of languages, if no format gives them
     stored: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
 
     @classmethod
@@ -29,9 +32,10 @@ class Conventions:
         return cls(**{name: record[name] for name in names & record.keys()}, stored=record)
 
     def to_record(self) -> dict[str, Any]:
-        return dict(
-            self.stored or {key: value for key, value in asdict(self).items() if key != "stored"}
-        )
+        """Without `symbols` if it has none, so that a model's hash stays what it was."""
+        left_out = {"stored"} if self.symbols else {"stored", "symbols"}
+        own = {key: value for key, value in asdict(self).items() if key not in left_out}
+        return dict(self.stored or own)
 
     @property
     def uses_codes(self) -> bool:
@@ -39,9 +43,11 @@ class Conventions:
 
     def code(self, lang: str) -> str:
         """The language's symbol. If the model has none, this is the name for a new one."""
-        return self.code_format.format(match_language(lang, self.codes) or lang)
+        code = match_language(lang, self.codes) or lang
+        return self.symbols.get(code) or self.code_format.format(code)
 
     def is_native(self, objective: str, source: str, target: str) -> bool:
         sides = (source, self.sources), (target, self.targets)
         fits = all(not known or match_language(lang, known) for lang, known in sides)
-        return objective == self.objective and fits
+        is_own = objective == self.objective or (objective, self.objective) == ("ms", "cls")
+        return is_own and fits

@@ -19,6 +19,7 @@ INSTRUCTIONS = {
     "mt": "translate {source} to {target}:",
     "cls": "summarize {source} to {target}:",
 }
+BARE = "bare"  # in place of an objective: a public model gets its symbols, and no instruction
 
 
 class Route(NamedTuple):
@@ -106,7 +107,7 @@ class PublicFraming(Framing):
 
         before = ids(conventions.before)
         typed = f"{self._code(route.target)} " if TARGET in conventions.before else ""
-        if not conventions.is_native(*route):
+        if route.objective != BARE and not conventions.is_native(*route):
             words = instruction(route)
             before += vocabulary.encode(words + conventions.joint.strip(" "), route.source).tolist()
             typed += words + conventions.joint

@@ -6,6 +6,7 @@ them again, but it runs without transformers.
 
 import base64
 import json
+import re
 from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
@@ -21,6 +22,7 @@ from fairseq_mixlingual.vocabulary.symbols import ControlSymbols
 
 T = TypeVar("T", bound="PublicTokenizer")
 
+BYTE_PIECE = re.compile("<0x([0-9A-F]{2})>")
 # transformers' `clean_up_tokenization_spaces` takes the spaces out of these, in this order.
 _SPACED = (" .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're")
 
@@ -108,6 +110,9 @@ class TokenizerJson(PublicTokenizer):
         if self.stored["settings"].get("wordpiece"):
             spellings = (self._spelling(self.stored["tokens"][row]) for row in ids)
             return detokenize(b"".join(spellings).decode().split())
+        if self.stored["settings"].get("byte_fallback"):
+            spellings = (self._spelling(self.stored["tokens"][row]) for row in ids)
+            return b"".join(spellings).decode(errors="ignore")
         return self._tokenizer.decode(ids)
 
     def _spelling(self, token: str) -> bytes:
@@ -115,6 +120,8 @@ class TokenizerJson(PublicTokenizer):
             return bytes(_BYTES[letter] for letter in token)
         if self.stored["settings"].get("wordpiece"):
             return (token[2:] if token.startswith("##") else f" {token}").encode()
+        if self.stored["settings"].get("byte_fallback") and (byte := BYTE_PIECE.fullmatch(token)):
+            return bytes.fromhex(byte[1])
         return super()._spelling(token)
 
     @cached_property
@@ -132,6 +139,8 @@ class TokenizerJson(PublicTokenizer):
             model["vocab"] = {rename(token): row for token, row in model["vocab"].items()}
         else:
             model["vocab"] = [[rename(token), score] for token, score in model["vocab"]]
+        if self.stored["settings"].get("byte_fallback"):  # transformers leaves it off for mT5
+            model["byte_fallback"] = True
         if model.get("unk_token"):
             model["unk_token"] = rename(model["unk_token"])
         for added in described["added_tokens"]:

@@ -93,7 +93,7 @@ def test_a_trained_model_writes_the_same_in_a_lower_precision(
 def test_a_wrong_precision_or_device_is_refused(finetuned):
     with pytest.raises(InputError, match="choose from float32, bf16, int8"):
         Summarizer.load(finetuned, precision="fp8")
-    with pytest.raises(InputError, match="no device 'meta'"):
+    with pytest.raises(InputError, match="no free device 'meta'"):
         Summarizer.load(finetuned, "meta")
 
 

@@ -54,4 +54,4 @@ def test_the_papers_method_runs_with_fewer_updates(corpus, tmp_path):
     script = script.replace("--max-update 1000", "--max-update 2 --max-valid-steps 1")
     script = script.replace("--scoring", "--max-len-b 3 --scoring")
     done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0 and "ROUGE-1" in done.stdout.splitlines()[-1], done.stderr
+    assert done.returncode == 0 and "rouge1 = " in done.stdout.splitlines()[-1], done.stderr

@@ -135,6 +135,7 @@ def _translated(
             sentences = [draft.text for _, draft in pairs if draft.text and not draft.faults]
             text = "" if faults else lexrank.extract(sentences, count, target)
             yield Summary(text, lang, problems=list(faults))
+    translator.report()
 
 
 def _chunks(texts: Iterable[str], size: int) -> Iterator[list[str]]:

@@ -12,6 +12,8 @@ from fairseq_mixlingual.runtime.stacks import Heads, Layer, Stack, Sublayer
 
 
 def t5_stack(half: Any, kernels: Kernels) -> Stack:
+    if half.dtype == torch.float16:
+        raise NotImplementedError("its states overflow, and only transformers' layers clamp them")
     config, attention = half.config, half.block[0].layer[0].SelfAttention
     scaled = config.is_decoder and getattr(config, "scale_decoder_outputs", False)
     scale = config.d_model**-0.5 if scaled else 1.0

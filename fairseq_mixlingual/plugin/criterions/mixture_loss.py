@@ -17,7 +17,7 @@ from torch import Tensor
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.models.packing import Packing, true_places
-from fairseq_mixlingual.plugin.criterions.projected_loss import projected_loss
+from fairseq_mixlingual.plugin.criterions.projected_loss import logit_loss, projected_loss
 from fairseq_mixlingual.plugin.datasets.schedule import Sample
 from fairseq_mixlingual.plugin.flags import flag
 from fairseq_mixlingual.plugin.models.registered import require_task
@@ -79,9 +79,12 @@ class MixtureLoss(FairseqCriterion):
                 if whole
                 else (embedding[:size], bias if bias is None else bias[:size])
             )
-            part, by_token[own, :2] = projected_loss(
-                states[own], targets[own], self.smoothing, *layer
-            )
+            if getattr(model, "gives_logits", False):
+                part, by_token[own, :2] = logit_loss(states[own], targets[own], self.smoothing)
+            else:
+                part, by_token[own, :2] = projected_loss(
+                    states[own], targets[own], self.smoothing, *layer
+                )
             loss = loss + part
         names = list(self.logged)
         objectives = _by_token([names.index(name) for name, *_ in sample["routes"]], rows)

@@ -38,6 +38,15 @@ def projected_loss(
     )
 
 
+def logit_loss(logits: Tensor, targets: Tensor, smoothing: float) -> tuple[Tensor, Tensor]:
+    """The same from logits (N, V), for a model whose output layer is more than a product."""
+    spread = smoothing / (logits.size(1) - 1)
+    log_probs = logits.log_softmax(1, dtype=torch.float32)
+    nll = -log_probs.gather(1, targets[:, None]).squeeze(1)
+    losses = (1 - smoothing - spread) * nll - spread * log_probs.sum(1)
+    return losses.sum(), torch.stack([losses, nll], 1).detach()
+
+
 class _ProjectedLoss(torch.autograd.Function):
     @staticmethod
     def forward(

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.families import family_of
 from fairseq_mixlingual.models.growth import grow_embedding
 from fairseq_mixlingual.models.lora import with_adapters
 from fairseq_mixlingual.models.pretrained import Pretrained
@@ -51,6 +52,7 @@ class PretrainedModel(Pretrained, Seq2SeqModel):
         shape = PretrainedShape.from_config(vars(cfg))
         model = cls(state.network, task.vocabulary, shape, **overrides)
         model.vocabulary = task.vocabulary
+        model.gives_logits = not family_of(model.model_type).has_linear_head
         model.freeze(cfg)
         if not task.loaded and not torch.cuda.is_available():
             model.network.set_attn_implementation("eager")  # there, the fused backward is slow

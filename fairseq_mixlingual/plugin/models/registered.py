@@ -105,6 +105,8 @@ class Seq2SeqModel(RegisteredModel):
         states, packing = self.states(src_tokens, prev_output_tokens, counts)
         if loss:
             return loss(states, packing)
+        if getattr(self, "gives_logits", False):
+            return packing.unpack(states), {}
         return F.linear(packing.unpack(states), self.embedding, self.output_bias), {}
 
 

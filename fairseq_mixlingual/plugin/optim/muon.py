@@ -27,7 +27,7 @@ def mark_matrices(model: nn.Module) -> None:
     """fairseq passes an optimizer no names, but it keeps this mark, also on float32 copies."""
     embeddings = {each.weight for each in model.modules() if isinstance(each, nn.Embedding)}
     for name, layer in model.named_modules():
-        is_output = name.endswith(("lm_head", "output_projection"))
+        is_output = "lm_head" in name or name.endswith("output_projection")
         if isinstance(layer, nn.Linear) and not (is_output or layer.weight in embeddings):
             layer.weight.param_group = MATRICES  # type: ignore[attr-defined]
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import torch
 from fairseq.logging import metrics
@@ -84,20 +84,22 @@ class MixtureTask(FairseqTask):
         default = self.default_source_positions
         if (state := self._model_state) and (self.loaded or state.network):
             default = state.max_source_positions
-        return min(self.cfg.max_source_positions or default, self._position_rows)
+        return min(self.cfg.max_source_positions or default, self._position_rows("encoder"))
 
     @property
     def loader(self) -> Loader:
-        positions = self.source_positions, min(self.cfg.max_target_positions, self._position_rows)
+        positions = (
+            self.source_positions,
+            min(self.cfg.max_target_positions, self._position_rows("decoder")),
+        )
         return Loader(self.cfg, self.data, self.framing, *positions, self.table, self.dataset_type)
 
     @property
     def _model_state(self) -> TaskState | None:
         return self.start.task if self.start else self.loaded
 
-    @property
-    def _position_rows(self) -> int:
-        return self._model_state.position_rows if self._model_state else UNLIMITED
+    def _position_rows(self, half: Literal["encoder", "decoder"]) -> int:
+        return self._model_state.position_rows(half) if self._model_state else UNLIMITED
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         if not cfg._name.startswith(self.name):

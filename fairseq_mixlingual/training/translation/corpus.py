@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from fairseq_mixlingual.files.locks import locked
 from fairseq_mixlingual.files.output import to_json
 from fairseq_mixlingual.files.overwriting import check_outputs
 from fairseq_mixlingual.files.progress import progress_bar
+from fairseq_mixlingual.pipeline.text_model import TextModel
 from fairseq_mixlingual.pipeline.translating import Translator
 from fairseq_mixlingual.preparation.manifest import Entry
 from fairseq_mixlingual.preparation.source import Row, Source
@@ -36,6 +37,7 @@ from fairseq_mixlingual.training.translation.translators import Translators
 
 logger = logging.getLogger(__name__)
 
+REPLIES = ".replies"  # those of an endpoint, until the journal has them all
 SIDES = ("article", "summary")
 PAIRS, REJECTED, REPORT, MANIFEST = "pairs.jsonl", "rejected.jsonl", "report.json", "corpora.yaml"
 JOURNAL = ".translations"
@@ -81,7 +83,16 @@ def write_translation(job: Translation, folder: Path, progress: bool) -> dict[st
         **job.translators.settings(),
         "--chunk-size": job.chunk_size,
     }
-    translators = cache(partial(job.translators.open, job.lang, job.into))
+    models: dict[TextModel, None] = {}
+
+    @cache
+    def translators() -> tuple[Translator, Translator | None]:
+        opened = job.translators.open(job.lang, job.into)
+        models.update({each.step.model: None for each in opened if each})
+        for model in models:
+            model.keep_replies(folder / REPLIES)
+        return opened
+
     if not (folder / JOURNAL).exists():
         translators()  # a refusal leaves no folder behind
     counts: Counter[str | None] = Counter()
@@ -108,6 +119,9 @@ def write_translation(job: Translation, folder: Path, progress: bool) -> dict[st
                 bar.set_postfix_str(f"{counts[None] / number:.0%} kept", refresh=False)
                 bar.update()
             (folder / REPORT).unlink(missing_ok=True)  # it must never describe other pairs
+        (folder / REPLIES).unlink(missing_ok=True)
+        for model in models:
+            model.report()
         report = _report(job, counts)
         with atomic_write(folder / REPORT) as file:
             print(json.dumps(report, indent=1, ensure_ascii=False), file=file)

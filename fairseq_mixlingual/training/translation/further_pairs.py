@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.models.gpu import release_gpu_memory
 from fairseq_mixlingual.preparation.manifest import Manifest
 from fairseq_mixlingual.training.translation.corpus import Translation, describe, write_translation
 from fairseq_mixlingual.training.translation.translators import Translators
@@ -41,4 +42,5 @@ def with_translated(
         report = write_translation(job, folder / str(number), progress)
         logger.info(f"{job.source.files[0][0]}, translated into {job.into}: {describe(report)}")
         entries.append(job.entry(folder / str(number), f"machine-made-{number}"))
+    release_gpu_memory()  # fairseq-train needs what the translators had
     return replace(manifest, entries=entries)
