@@ -12,9 +12,11 @@ from fairseq_mixlingual.plugin.patches.user_dir import RegisteringPath
 
 if TYPE_CHECKING:
     from fairseq_mixlingual.evaluation.baselines.baseline import baseline
+    from fairseq_mixlingual.evaluation.checking import check
     from fairseq_mixlingual.evaluation.report.report import report
     from fairseq_mixlingual.evaluation.scoring.score import score
     from fairseq_mixlingual.exporting.export import export
+    from fairseq_mixlingual.files.inputs import extract
     from fairseq_mixlingual.importing.import_model import import_model
     from fairseq_mixlingual.language_model import LanguageModel
     from fairseq_mixlingual.summarizer import Summarizer
@@ -28,7 +30,9 @@ __all__ = [
     "LanguageModel",
     "Summarizer",
     "baseline",
+    "check",
     "export",
+    "extract",
     "import_model",
     "prepare",
     "report",
@@ -41,6 +45,8 @@ _MODULES = {
     "LanguageModel": "language_model",
     "Summarizer": "summarizer",
     "baseline": "evaluation.baselines.baseline",
+    "check": "evaluation.checking",
+    "extract": "files.inputs",
     "export": "exporting.export",
     "import_model": "importing.import_model",
     "report": "evaluation.report.report",

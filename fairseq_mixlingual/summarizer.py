@@ -25,7 +25,7 @@ from fairseq_mixlingual.search.options import OPTIONS
 
 logger = logging.getLogger(__name__)
 
-_REQUEST = {each.name for each in fields(Request)} - {"options", "translator_options"}
+_REQUEST = {each.name for each in fields(Request)} - {"options", "translator_options", "device"}
 _KEYWORDS = {*_REQUEST, *OPTIONS}
 
 
@@ -157,11 +157,14 @@ class Summarizer:
         """Like `summarize`, but each text gets its `text`, `source_lang`, `pivot` and `problems`.
 
         A text that cannot be summarized rightly gets an empty `text`, and a problem that says why.
+        With `evidence=True`, each sentence gets its `sources`, which an `encoder` finds across
+        languages. With `check=True`, a `checker` also says whether they support it, and the
+        candidate with the most support is preferred.
         """
         texts, progress = check_texts(texts), options.pop("progress", False)
         options["translator"] = self._translator(options.get("translator"))
         asked = {name: options.pop(name) for name in _REQUEST & options.keys()}
-        request = Request(target_lang=target_lang, options=options, **asked)
+        request = Request(target_lang=target_lang, options=options, device=self._device, **asked)
         summaries = summarize_all(pipeline_for(self._model, request), texts, bool(progress))
         return list(map(_with_argument_names, summaries))
 

@@ -6,13 +6,20 @@ import sys
 from pathlib import Path
 
 import pytest
+from documents import column, pdf
+from public_models import needs
 from scripts import require_perl
+
+from fairseq_mixlingual.evidence.tracing import SMALL_ENCODER
 
 pytestmark = pytest.mark.slow
 
 FOLDER = Path(__file__).parents[1] / "benchmarks"
 TOY_FLAGS = {
+    "condense": "{folder} --model {bart}",
     "decode": "--arch mixlingual_tiny --sources 2 --length 8 --steps 3 --beam 2 --repeats 1 --json",
+    "documents": "{folder}",
+    "evidence": "ntrex {folder}",
     "faults": "{stories} {folder} --summarizer {bart} --translator {t5} --articles 2",
     "models": "{stories} --models {bart} --articles 2",
     "optimizer": "--arch mixlingual_tiny --symbols 100 --steps 2 --json",
@@ -35,16 +42,28 @@ def test_it_prints_its_figures(name, public, finetuned, corpus, tmp_path):
     if name == "rouge":
         require_perl()
     story = {"src": "Sales grew in Lima. " * 3, "original_summary": "Sales grew."}
-    (tmp_path / "stories.json").write_text(json.dumps({"cnndm": [story] * 2}))
+    (tmp_path / "A/summary").mkdir(parents=True)
+    (tmp_path / "A/summary/A.human.txt").write_text("Sales grew.")
+    (tmp_path / "stories.data").write_text(json.dumps({"cnndm": [story] * 2}))
     for side in ("src.eng", "ref.deu", "ref.fra", "ref.zho-CN"):
         (tmp_path / f"newstest2019-{side}.txt").write_text("Sales grew in Lima.\n")
+    (tmp_path / "A/Reference_XML").mkdir(parents=True)
+    (tmp_path / "A/Reference_XML/A.xml").write_text('<S sid="1">Sales grew in Lima.</S>')
+    (tmp_path / "A/A.pdf").write_bytes(pdf(column(50, 100, "Sales grew in Lima.")))
+    (tmp_path / "NTREX-128").mkdir()
+    (tmp_path / "DOCUMENT_IDS.tsv").write_text("a\na\n")
+    for side in ("src.eng", "ref.deu", "ref.zho-CN"):
+        lines = "It was 20 in Lima.\nIt was 31 in Oslo.\n"
+        (tmp_path / f"NTREX-128/newstest2019-{side}.txt").write_text(lines)
+    if name == "evidence":
+        needs(SMALL_ENCODER)
     places = {
         "t5": public("t5"),
         "bart": public("bart"),
         "finetuned": finetuned,
         "folder": tmp_path,
     }
-    places |= {"stories": tmp_path / "stories.json", "test": corpus / "synthetic.en-zh.test"}
+    places |= {"stories": tmp_path / "stories.data", "test": corpus / "synthetic.en-zh.test"}
     flags = [word.format(**places) for word in TOY_FLAGS[name].split()]
     done = subprocess.run(
         [sys.executable, FOLDER / f"{name}.py", *flags], capture_output=True, text=True

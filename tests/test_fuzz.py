@@ -109,10 +109,10 @@ def test_tables(tmp_path):
             for row in rng.choice([file.texts, file.paired_items])():
                 assert len(row) == max(1, len(fields)) and "".join(row).encode() is not None
         else:
-            with Articles(io.BytesIO(), rng.choice(["csv", "jsonl"]), "summary") as articles:
+            with Articles(io.BytesIO(), rng.choice(["csv", "jsonl"]), ["summary"]) as articles:
                 articles.add_records(RecordFile(path, None, fields[:1], encoding))
                 for text in list(articles):
-                    articles.write(text)
+                    articles.write({"summary": text})
 
     fuzz(read, 1000, tmp_path)
 

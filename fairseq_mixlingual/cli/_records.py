@@ -2,12 +2,10 @@
 
 with summarizing(args) as articles:  # every input is checked here, before any slow work
     for text in articles:
-        articles.write(summarize(text))
+        articles.write({"summary": summarize(text)})
 """
 
 import argparse
-import glob
-import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -16,11 +14,12 @@ from typing import TYPE_CHECKING
 from fairseq_mixlingual.cli._line_files import check_distinct
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.atomic import atomic_write
-from fairseq_mixlingual.files.output import OUTPUT_FORMATS, output_format_of
+from fairseq_mixlingual.files.output import OUTPUT_FORMATS, PROBLEMS_SUFFIX, output_format_of
 from fairseq_mixlingual.files.streams import compressing
 
 if TYPE_CHECKING:
     from fairseq_mixlingual.files.articles import Articles
+    from fairseq_mixlingual.files.inputs import Inputs
     from fairseq_mixlingual.files.records import RecordFile
 
 Flags = argparse._ActionsContainer  # a parser, or a group of its flags
@@ -28,52 +27,55 @@ Flags = argparse._ActionsContainer  # a parser, or a group of its flags
 
 def add_format_arguments(flags: Flags) -> None:
     add = flags.add_argument
-    add("--format", help="text, jsonl, csv, tsv or parquet (default: by the file's name)")
+    add("--format", help="text, jsonl, csv, tsv, xlsx or parquet (default: by the file's name)")
     add("--encoding", metavar="NAME", help="of the input, if it is not Unicode")
 
 
 def add_input_arguments(flags: Flags) -> None:
     add = flags.add_argument
-    add("--input", default="-", metavar="FILE", help="or a glob (default: standard input)")
+    add(
+        "--input",
+        default="-",
+        metavar="FILE",
+        help="a file, a folder or a glob (default: standard input)",
+    )
     add("--field", metavar="NAME", help="the field or column that has the text")
     add_format_arguments(flags)
 
 
-def add_output_arguments(flags: Flags) -> None:
+def add_output_arguments(flags: Flags, has_field: bool = True) -> None:
     add = flags.add_argument
     add("--output", default="-", metavar="FILE", help="default: standard output")
     add(
         "--output-format",
         choices=OUTPUT_FORMATS,
-        help="all but lines keep the input's fields (default: by the output's name, or lines)",
+        help="html is a digest (default: by the output's name, or lines)",
     )
-    add("--output-field", metavar="NAME", help="the field that a record gains (default: summary)")
+    if has_field:
+        add(
+            "--output-field",
+            metavar="NAME",
+            help="the field that a record gains (default: summary)",
+        )
 
 
 def output_format(args: argparse.Namespace) -> str:
     return args.output_format or output_format_of(args.output)
 
 
-def input_paths(args: argparse.Namespace) -> list[str]:
-    if args.input == "-" or os.path.exists(args.input):
-        return [args.input]
-    found = glob.glob(args.input, recursive=True)
-    return sorted(path for path in found if not os.path.isdir(path)) or [args.input]
+def inputs_of(args: argparse.Namespace, *more_fields: str) -> "Inputs":
+    from fairseq_mixlingual.files.inputs import Inputs
 
-
-def input_files(args: argparse.Namespace) -> list["RecordFile"]:
-    from fairseq_mixlingual.files.records import RecordFile
-
-    fields = [args.field] if args.field else []
-    return [
-        RecordFile(path, args.format, fields, args.encoding, "--field")
-        for path in input_paths(args)
-    ]
+    whole_files = getattr(args, "whole_files", False)
+    if whole_files and (args.field or args.format not in (None, "text")):
+        raise InputError("a whole file is one text; leave out --field and --format")
+    fields = [args.field, *more_fields] if args.field else []
+    return Inputs(args.input, args.format, fields, args.encoding, whole_files)
 
 
 def read_texts(args: argparse.Namespace) -> Iterator[str]:
-    """Stream the texts that the input flags name."""
-    return (text for file in input_files(args) for (text,) in file.texts())
+    """Stream the texts of the lines or records that the input flags name."""
+    return (text for file in inputs_of(args).files() for (text,) in file.texts())
 
 
 def side_file(args: argparse.Namespace, path: str, field: str | None, flag: str) -> "RecordFile":
@@ -91,34 +93,47 @@ def side_file(args: argparse.Namespace, path: str, field: str | None, flag: str)
 
 @contextmanager
 def summarizing(
-    args: argparse.Namespace,
-    *other_inputs: str | None,
-    whole_files: bool = False,
-    extra_fields: Sequence[str] = (),
+    args: argparse.Namespace, *other_inputs: str | None, extra_fields: Sequence[str] = ()
+) -> Iterator["Articles"]:
+    """A record gains the summary, its problems, and any of the `extra_fields`."""
+    format, field = output_format(args), args.output_field or "summary"
+    if args.output_field is not None and format == "lines":
+        raise InputError("lines have no fields; add --output-format jsonl or csv to --output-field")
+    fields = [field, field + PROBLEMS_SUFFIX, *extra_fields]
+    with adding_fields(inputs_of(args), args.output, format, fields, other_inputs) as articles:
+        yield articles
+
+
+@contextmanager
+def adding_fields(
+    inputs: "Inputs",
+    output: str,
+    format: str,
+    fields: Sequence[str],
+    other_inputs: Sequence[str | None] = (),
+    replaces: bool = False,
 ) -> Iterator["Articles"]:
     """Check the whole input, and open the output, which appears only if the block succeeds.
 
-    The output may replace none of `other_inputs`. With `whole_files`, each file is one article.
-    `extra_fields` are those that `Articles.write` may add to the records.
+    The output may replace none of `other_inputs`.
     """
     from fairseq_mixlingual.files.articles import Articles
 
-    format = output_format(args)
-    if args.output_field is not None and format == "lines":
-        raise InputError("lines have no fields; add --output-format jsonl or csv to --output-field")
-    if whole_files and (args.field or args.format not in (None, "text")):
-        raise InputError("a whole file is one text; leave out --field and --format")
-    files = input_files(args)
-    check_distinct([*(str(file.path) for file in files), *other_inputs], args.output)
-    piped = args.output == "-"
+    files = inputs.files()
+    check_distinct([*(str(file.path) for file in files), *other_inputs], output)
     with (
-        nullcontext(sys.stdout.buffer) if piped else atomic_write(args.output, "wb") as file_out,
-        compressing(file_out, args.output) as output,
-        Articles(output, format, args.output_field or "summary", extra_fields) as found,
+        nullcontext(sys.stdout.buffer) if output == "-" else atomic_write(output, "wb") as file_out,
+        compressing(file_out, output) as stream,
+        Articles(stream, format, fields, replaces) as articles,
     ):
         for file in files:
-            (found.add_whole_file if whole_files else found.add_records)(file)
-        yield found
+            if len(inputs.fields) < 2 and inputs.is_document(file):
+                articles.add_document(file, inputs.read(file))
+            elif len(inputs.fields) < 2 and inputs.is_folder:
+                articles.add_table_of_a_folder(file)
+            else:
+                articles.add_records(file)
+        yield articles
 
 
 def add_ref_lists_argument(parser: argparse._ActionsContainer) -> None:
@@ -127,3 +142,9 @@ def add_ref_lists_argument(parser: argparse._ActionsContainer) -> None:
         choices=["sentences", "alternatives"],
         help="what the items are, if --ref-field holds lists",
     )
+
+
+def add_check_arguments(flags: Flags) -> None:
+    add = flags.add_argument
+    add("--checker", metavar="MODEL", help="an entailment model (default: a DeBERTa, by language)")
+    add("--encoder", metavar="MODEL", help="finds evidence across languages (default: by language)")

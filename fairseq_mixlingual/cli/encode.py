@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 
 from fairseq_mixlingual.cli._line_files import check_distinct, write_lines
-from fairseq_mixlingual.cli._records import add_input_arguments, input_paths, read_texts
+from fairseq_mixlingual.cli._records import add_input_arguments, inputs_of, read_texts
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
-    check_distinct([args.data_bin, *input_paths(args)], args.output)
+    check_distinct(
+        [args.data_bin, *(str(file.path) for file in inputs_of(args).files())], args.output
+    )
     vocabulary = Vocabulary.load(args.data_bin)
     lang = vocabulary.resolve_language(args.lang)
     encoded = (vocabulary.encode(text, lang).tolist() for text in read_texts(args))

@@ -17,7 +17,12 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_mixlingual.cli._line_files import check_distinct
-from fairseq_mixlingual.cli._records import add_format_arguments, add_ref_lists_argument, side_file
+from fairseq_mixlingual.cli._records import (
+    add_check_arguments,
+    add_format_arguments,
+    add_ref_lists_argument,
+    side_file,
+)
 from fairseq_mixlingual.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -30,6 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("run_dir", nargs="?", type=Path, metavar="RUN_DIR", help="the folder of a run")
     about = "the page, or a .md or .tex file for its table; for experiments, a folder"
     add("--output", type=Path, metavar="PATH", help=about)
+
+    add("--check", action="store_true", help="add the share of supported sentences")
+    add_check_arguments(parser)
 
     files = parser.add_argument_group("files, in place of RUN_DIR")
     add = files.add_argument
@@ -54,9 +62,9 @@ def run(args: argparse.Namespace) -> None:
         flag = given[0].replace("_", "-")
         raise InputError(f"a folder brings its own files; leave out {args.run_dir} or --{flag}")
     has_texts = not (args.run_dir or args.log) or bool(set(given) & set(_TEXT_FLAGS))
-    report(
-        args.run_dir, args.output, logs=args.log or (), **(_read_texts(args) if has_texts else {})
-    )
+    options = _read_texts(args) if has_texts else {}
+    options |= {name: vars(args)[name] for name in ("check", "checker", "encoder")}
+    report(args.run_dir, args.output, logs=args.log or (), **options)
 
 
 def _read_texts(args: argparse.Namespace) -> dict[str, Any]:

@@ -9,7 +9,12 @@ import argparse
 import json
 
 from fairseq_mixlingual.cli._line_files import check_distinct, write_lines
-from fairseq_mixlingual.cli._records import add_format_arguments, add_ref_lists_argument, side_file
+from fairseq_mixlingual.cli._records import (
+    add_check_arguments,
+    add_format_arguments,
+    add_ref_lists_argument,
+    side_file,
+)
 from fairseq_mixlingual.errors import InputError
 
 
@@ -42,7 +47,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--bertscore-layer", type=int, metavar="N", help="default: the model's best, if known")
     add("--wrong-language", action="store_true", help="add the share of outputs not in --lang")
     add("--ref-lang", metavar="LANG", help="for LaSE, the references' language if it is another")
-    add("--device", help="for BERTScore and LaSE (default: the GPU, if there is one)")
+    add("--device", help="for the scores that run a model (default: the GPU, if there is one)")
+
+    support = parser.add_argument_group("supported sentences")
+    add = support.add_argument
+    add("--check", action="store_true", help="add the share of sentences that --input supports")
+    add("--input", metavar="FILE", help="the articles")
+    add("--field", metavar="NAME", help="the field or column that has the article")
+    add("-s", "--source-lang", metavar="LANG", help="their language (default: identified)")
+    add_check_arguments(support)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -50,6 +63,7 @@ def run(args: argparse.Namespace) -> None:
     from fairseq_mixlingual.evaluation.scoring.optional_metrics import OptionalMetrics
     from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
     from fairseq_mixlingual.evaluation.scoring.score import score_texts
+    from fairseq_mixlingual.evaluation.scoring.support import Support
     from fairseq_mixlingual.evaluation.scoring.texts import read_texts
 
     checks.check_language_code(args.lang)
@@ -59,7 +73,11 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("standard output is for the result; give --per-line a file name")
     if args.compare_field and not args.compare:
         raise InputError("--compare-field needs --compare, which may be the same file as --hyp")
-    check_distinct(list({*args.ref, args.hyp, args.compare, args.wordnet}), args.per_line, "-")
+    if args.check != bool(args.input):
+        raise InputError("--check and --input, which has the articles, go together")
+    check_distinct(
+        list({*args.ref, args.hyp, args.input, args.compare, args.wordnet}), args.per_line, "-"
+    )
     rouge = Rouge(args.lang, separator=args.separator, wordnet=args.wordnet)
 
     inputs = [side_file(args, path, args.ref_field, "--ref-field") for path in args.ref]
@@ -68,11 +86,16 @@ def run(args: argparse.Namespace) -> None:
         field = args.compare_field or args.hyp_field
         inputs.append(side_file(args, args.compare, field, "--compare-field"))
     checks.check_different_columns(inputs[: len(args.ref)], inputs[len(args.ref) :])
-    texts = read_texts(inputs)
+    texts = read_texts(
+        [*inputs, *([side_file(args, args.input, args.field, "--field")] if args.check else [])]
+    )
     given = (files.as_references(each, args.ref_lists) for each in texts[: len(args.ref)])
     references = files.align_references([column for columns in given for column in columns])
     name, count = references[0].name, len(references[0].items)
     systems = [files.align_hypotheses(each, name, count) for each in texts[len(args.ref) :]]
+    args.support = args.check and Support(
+        systems.pop().items, args.lang, args.source_lang, args.checker, args.encoder, args.device
+    )
     result, lines = score_texts(
         systems[0],
         references,

@@ -1,4 +1,4 @@
-"""Summarize articles with a model: one output for each input line or record, in order.
+"""Summarize articles with a model: one output for each line, record or document, in order.
 
 Each summary is checked against its article, and repaired if need be. One that cannot be made right
 is left empty and named on standard error, and the exit status is then 3. A stopped job that writes
@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from fairseq_mixlingual.cli import _endpoints, _records
 from fairseq_mixlingual.errors import WITHHELD, InputError
 from fairseq_mixlingual.files.atomic import is_stream
+from fairseq_mixlingual.files.output import EVIDENCE_SUFFIX
 from fairseq_mixlingual.search.options import OPTIONS, PRECISIONS, flag_of
 
 if TYPE_CHECKING:
@@ -73,8 +74,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     files = parser.add_argument_group("files")
     _records.add_input_arguments(files)
-    files.add_argument("--whole-files", action="store_true", help="each file is one document")
+    files.add_argument("--whole-files", action="store_true", help="a file of text is one document")
     _records.add_output_arguments(files)
+
+    evidence = parser.add_argument_group("evidence")
+    evidence.add_argument(
+        "--evidence", action="store_true", help="give each sentence's sources, as a digest does"
+    )
+    evidence.add_argument("--check", action="store_true", help="also say whether they support it")
+    _records.add_check_arguments(evidence)
 
     endpoint = parser.add_argument_group("an endpoint", "Its key is read from OPENAI_API_KEY.")
     _endpoints.add_base_url(endpoint)
@@ -115,23 +123,26 @@ def run(args: argparse.Namespace) -> int:
     from fairseq_mixlingual.pipeline.saved_summaries import SavedSummaries
 
     _endpoints.apply_base_url(args, "checkpoint", "translator")
-    lists = args.nbest is not None and _records.output_format(args) in ("json", "jsonl")
+    format, field = _records.output_format(args), args.output_field or "summary"
+    lists = args.nbest is not None and format in ("json", "jsonl")
     if args.nbest is not None and not lists:
         logger.warning("only the best candidate is written; --output-format jsonl lists them all")
-    pivot_field = (args.output_field or "summary") + PIVOT_SUFFIX
+    if args.evidence and format == "lines":
+        raise InputError("lines have no place for --evidence; name a .jsonl or an .html --output")
+    args.evidence = args.evidence or args.check or format == "html"
+    extra_fields = [field + PIVOT_SUFFIX, *[CANDIDATES] * lists]
+    extra_fields += [field + EVIDENCE_SUFFIX] * args.evidence
+    models = (args.checkpoint, args.translator, args.checker, args.encoder)
     # The whole input is checked first, so that a bad line stops us before any work.
-    with _records.summarizing(
-        args,
-        *(args.checkpoint, args.translator, args.glossary),
-        whole_files=args.whole_files,
-        extra_fields=[pivot_field, CANDIDATES] if lists else [pivot_field],
-    ) as articles:
+    with _records.summarizing(args, *models, args.glossary, extra_fields=extra_fields) as articles:
         pipeline, saved = _open_pipeline(args), None
         if args.output != "-" and not is_stream(Path(args.output)):
             saved = SavedSummaries(Path(args.output), pipeline, args.precision)
         with Job(pipeline, len(articles), not args.quiet, saved) as job:
             summaries = job.over(articles.chunks(job.chunk_size))
-            withheld = write_summaries(articles, summaries, pipeline.has_pivots, lists)
+            withheld = write_summaries(
+                articles, summaries, pipeline.has_pivots, lists, args.evidence
+            )
     if saved and not job.has_failures:  # otherwise, running it again tries only those texts
         saved.remove()
     return WITHHELD if withheld else 0
@@ -156,6 +167,11 @@ def _open_pipeline(args: argparse.Namespace) -> "AnyPipeline":
         glossary=args.glossary,
         raw=args.raw,
         instruction=args.instruction,
+        evidence=args.evidence,
+        check=args.check,
+        checker=args.checker,
+        encoder=args.encoder,
+        device=args.device,
     )
     if args.revision and not args.checkpoint:
         raise InputError("--revision is that of a model; name one")

@@ -12,11 +12,11 @@ import argparse
 from pathlib import Path
 
 from fairseq_mixlingual.cli import _endpoints
-from fairseq_mixlingual.cli._records import Flags, add_format_arguments
+from fairseq_mixlingual.cli._records import Flags, add_check_arguments, add_format_arguments
 from fairseq_mixlingual.search.options import PRECISIONS
 
 _OPTIONS = """lang into translator side back_translator no_filter min_rouge1 min_rouge2 beam max_len
-    precision batch_size device chunk_size format encoding"""
+    precision batch_size device chunk_size format encoding min_supported checker encoder"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,6 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for n, least in ((1, 45), (2, 20)):
         about = f"the ROUGE-{n} that a sentence needs after the round trip (default: {least})"
         add(f"--min-rouge{n}", type=float, default=least, metavar="X", help=about)
+    about = "the percentage of a summary's sentences that its article must support (default: 0)"
+    add("--min-supported", type=float, default=0, metavar="X", help=about)
+    add_check_arguments(translating)
     add("--beam", type=int, metavar="N", help="default: the model's own")
     add("--max-len", type=int, metavar="N", help="of a sentence, in pieces (the model's own)")
     add("--precision", choices=PRECISIONS, help="int8 is the fastest on a CPU (default: float32)")

@@ -2,15 +2,18 @@
 
 import pickle
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple
 
 from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.files.documents.document import Document
 from fairseq_mixlingual.files.fields import fold_name
-from fairseq_mixlingual.files.lines import read_lines
-from fairseq_mixlingual.files.output import PROBLEMS_SUFFIX, TABLES, RecordWriter, to_cells
-from fairseq_mixlingual.files.records import Record, RecordFile
+from fairseq_mixlingual.files.formats import TABLES
+from fairseq_mixlingual.files.output import RecordWriter, to_cells
+from fairseq_mixlingual.files.records import Record, RecordFile, Row
+from fairseq_mixlingual.files.spreadsheets import MAX_ROWS
 from fairseq_mixlingual.files.streams import display_name
 
 CHUNK_CHARACTERS = 1 << 23
@@ -44,21 +47,20 @@ class _Origin(NamedTuple):
 
 
 class Articles:
-    """Add the files, go through the texts, and `write` their summaries in the same order.
+    """Add the files, go through the texts, and `write` what each record gains, in the same order.
 
-    In any format but lines, a record gains the summary as `field`, its problems, and any of the
-    `extra_fields`.
+    `fields` are all that a record may gain. The first names the others, and is what lines hold.
+    With `replaces`, the input may have them already.
     """
 
     def __init__(
-        self, output: IO[bytes], format: str, field: str, extra_fields: Sequence[str] = ()
+        self, output: IO[bytes], format: str, fields: Sequence[str], replaces: bool = False
     ) -> None:
-        self._writer, self._format, self.field = RecordWriter(output, format), format, field
-        self._problems_field = field + PROBLEMS_SUFFIX
-        self._extra_fields = [self._problems_field, *extra_fields]
-        if field in self._extra_fields:
-            raise InputError(f"the output has {field!r} already; choose another --output-field")
-        self._texts, self._records = _Spool(), _Spool()
+        self.writer, self.format, self.fields = RecordWriter(output, format), format, fields
+        if fields[0] in fields[1:]:
+            raise InputError(f"the output has {fields[0]!r} already; choose another --output-field")
+        self._replaces, self._has_records = replaces, format not in ("lines", "html")
+        self._documents, self._records = _Spool(), _Spool()
         self._unwritten = iter(self._records)
         self._origins: list[_Origin] = []
         self._columns: dict[str, None] = {}  # of every record, in order
@@ -69,18 +71,25 @@ class Articles:
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
-        self._texts.file.close()
+        self._documents.file.close()
         self._records.file.close()
         if error is None:
             if self._written != len(self):
                 raise RuntimeError(f"{self._written} summaries for {len(self)} articles")
-            self._writer.finish([*self._columns, self.field, self._problems_field])
+            self.writer.finish(dict.fromkeys([*self._columns, *self.fields[:2]]))
 
     def __len__(self) -> int:
-        return self._texts.length
+        return self._documents.length
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._texts)
+        return (document.text for document in self.documents())
+
+    def documents(self) -> Iterator[Document]:
+        return (document for document, _ in self._documents)
+
+    def second_texts(self) -> Iterator[str]:
+        """Those of each record's second field."""
+        return (text for _, (text,) in self._documents)
 
     def chunks(self, size: int) -> Iterator[list[str]]:
         """Up to `size` texts at a time, and fewer if they are whole books."""
@@ -103,39 +112,57 @@ class Articles:
         return f"{name}, {unit} {index - first + 1}" if unit else name
 
     def add_records(self, file: RecordFile) -> None:
-        format, records = file.records(whole=self._format != "lines")
-        self._origins.append(_Origin(len(self), display_name(file.path), _UNITS.get(format, "row")))
-        for (text,), record in records:
-            self._add(file, text, record)
+        self._add_records(file, *file.records(whole=self._has_records))
 
-    def add_whole_file(self, file: RecordFile) -> None:
-        text = "\n".join(read_lines(file.path, file.encoding))
-        name = str(file.path).encode(errors="replace").decode()
+    def add_table_of_a_folder(self, file: RecordFile) -> None:
+        """One that cannot be read costs only itself, as a document does."""
+        try:
+            format, records = file.records(whole=self._has_records)
+            rows = [(texts, {"file": _name(file)} | record) for texts, record in records]
+        except (InputError, OSError) as error:
+            problem = str(error).removeprefix(str(file.path)).lstrip(",: ")
+            self.add_document(file, Document("", Path(file.path).name, problem=problem))
+        else:
+            self._add_records(file, format, rows)
+
+    def add_document(self, file: RecordFile, document: Document) -> None:
         self._origins.append(_Origin(len(self), display_name(file.path), None))
-        self._add(file, text, {"file": name, "text": text})
+        self._add(file, document, {"file": _name(file), "text": document.text})
 
-    def write(self, summary: str, problems: Sequence[Record] = (), **extras: Any) -> None:
-        """Write the next article's summary. Every call gives the same `extras`."""
+    def write(self, added: Record) -> None:
+        """Write the next article's record. Every call gives the same fields."""
         self._written += 1
-        if self._format == "lines":
-            self._writer.write_line(summary)
+        if self.format == "lines":
+            self.writer.write_line(added[self.fields[0]])
+        if not self._has_records:
             return
         record = next(self._unwritten)
-        added = {self.field: summary, self._problems_field: list(problems), **extras}
-        if self._format in TABLES:
+        if self.format in TABLES:
             record = {name: record.get(name, "") for name in self._columns}
             added = dict(to_cells(added))
-        self._writer.write_record(record | added)
+        self.writer.write_record(record | added)
 
-    def _add(self, file: RecordFile, text: str, record: Record) -> None:
-        self._texts.append(text)
-        if self._format == "lines":
+    def _add_records(
+        self, file: RecordFile, format: str, records: Iterable[tuple[Row, Record]]
+    ) -> None:
+        self._origins.append(_Origin(len(self), display_name(file.path), _UNITS.get(format, "row")))
+        for (text, *others), record in records:
+            self._add(file, Document(text), record, others)
+
+    def _add(
+        self, file: RecordFile, document: Document, record: Record, others: Sequence[str] = ()
+    ) -> None:
+        self._documents.append((document, others))
+        if self.format == "xlsx" and len(self) >= MAX_ROWS:
+            raise InputError(f"a spreadsheet holds only {MAX_ROWS:,} rows; write .csv or .jsonl")
+        if not self._has_records:
             return
-        if self._format in TABLES:
+        if self.format in TABLES:
             record = self._as_row(file, record)
         for name in record:
             if name not in self._columns:
-                self._check_free(file, name)
+                if not self._replaces:
+                    self._check_free(file, name)
                 self._columns[name] = None
                 self._spellings.setdefault(fold_name(name), name)
         self._records.append(record)
@@ -157,7 +184,11 @@ class Articles:
 
     def _check_free(self, file: RecordFile, name: str) -> None:
         where = f"{display_name(file.path)} has a field {name!r} already"
-        if fold_name(name) == fold_name(self.field):
+        if fold_name(name) == fold_name(self.fields[0]):
             raise InputError(f"{where}; name another for the summary with --output-field")
-        if name in self._extra_fields:
+        if name in self.fields:
             raise InputError(f"{where}, which the output would replace; rename it")
+
+
+def _name(file: RecordFile) -> str:
+    return str(file.path).encode(errors="replace").decode()

@@ -9,7 +9,8 @@ from pathlib import Path
 from fairseq_mixlingual.files.jsonl import decode
 from fairseq_mixlingual.files.streams import COMPRESSED_SUFFIXES
 
-FORMATS = ("text", "jsonl", "csv", "tsv", "parquet")
+FORMATS = ("text", "jsonl", "csv", "tsv", "parquet", "xlsx")
+TABLES = ("csv", "tsv", "xlsx")
 _SUFFIXES = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
@@ -17,6 +18,7 @@ _SUFFIXES = {
     ".csv": "csv",
     ".tsv": "tsv",
     ".parquet": "parquet",
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "xlsx"),
 }
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:')
 # Bare names between separators, one of which is what a corpus would call a column.

@@ -23,7 +23,8 @@ _BYTE_ORDER_MARKS = {
 _ESCAPING = {"utf-7", "unicode-escape", "raw-unicode-escape"}  # these can spell half a character
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NOT_TEXT = {
-    rb"PK\x03\x04": "a zip archive or an Excel workbook; unpack it, or save it as CSV",
+    rb"PK\x03\x04": "a zip archive; unpack it, or end its name in .xlsx or .docx if it is one",
+    rb"%PDF-\d": "a PDF; end its name in .pdf, and get its text with `mixlingual extract`",
     rb"\x28\xb5\x2f\xfd": "compressed with zstd; unpack it with `unzstd`",
     rb"(?s).{257}ustar[\x00 ]": "a tar archive; unpack it with `tar xf`",
     rb"PAR1\x15": "a Parquet file; give its format as parquet, and name its fields",

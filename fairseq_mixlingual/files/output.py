@@ -14,12 +14,13 @@ from pathlib import Path
 from typing import IO, Any
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.files.formats import suffix_of
+from fairseq_mixlingual.files.formats import TABLES, suffix_of
 from fairseq_mixlingual.files.jsonl import Number
+from fairseq_mixlingual.files.spreadsheets import SheetWriter
 
-OUTPUT_FORMATS = ("lines", "jsonl", "json", "csv", "tsv")
-TABLES = {"csv": ",", "tsv": "\t"}
-PROBLEMS_SUFFIX = "_problems"  # after the name of the summary's field
+OUTPUT_FORMATS = ("lines", "jsonl", "json", "csv", "tsv", "xlsx", "html")
+PROBLEMS_SUFFIX, EVIDENCE_SUFFIX = "_problems", "_evidence"  # after the summary's field
+EXTRACTED_FIELDS = ("file", "text", "lang")
 
 _LINE_BREAK = re.compile(r"\s*[\n\r]\s*")
 # Leading apostrophes are part of the pattern, so that the guard can always be taken off again.
@@ -33,6 +34,10 @@ class RecordWriter:
     def __init__(self, output: IO[bytes], format: str) -> None:
         self._output, self._format, self._is_empty = output, format, True
         self._is_piped = output is getattr(sys.stdout, "buffer", None)
+        self._sheet = SheetWriter(output) if format == "xlsx" else None
+
+    def write_page(self, html: str) -> None:
+        self._put(html)
 
     def write_line(self, text: str) -> None:
         self._put(_LINE_BREAK.sub(" ", text) + "\n")
@@ -54,11 +59,16 @@ class RecordWriter:
             self._put("[]\n" if self._is_empty else "\n]\n")
         elif self._format in TABLES and self._is_empty:
             self._put_row(header)
+        if self._sheet:
+            self._sheet.close()
 
     def _put_row(self, cells: Iterable[str]) -> None:
+        if self._sheet:
+            self._sheet.write_row(cells)
+            return
         line = io.StringIO()
         safe = (guard_formula(cell.replace("\0", "\ufffd")) for cell in cells)
-        csv.writer(line, delimiter=TABLES[self._format]).writerow(safe)
+        csv.writer(line, delimiter="," if self._format == "csv" else "\t").writerow(safe)
         self._put(line.getvalue())
 
     def _put(self, text: str) -> None:
@@ -70,16 +80,18 @@ class RecordWriter:
 
 def output_format_of(path: str | Path) -> str:
     """The format that a file's name asks for. Standard output and unknown endings get lines."""
-    ending = suffix_of(path).removeprefix(".").replace("ndjson", "jsonl")
-    if ending == "parquet":
-        raise InputError(f"{path}: Parquet cannot be written; name a .jsonl or a .csv file")
+    ending = suffix_of(path).removeprefix(".")
+    ending = {"ndjson": "jsonl", "htm": "html"}.get(ending, ending)
+    if ending in ("parquet", "xls", "xlsm", "ods", "pdf", "docx"):
+        raise InputError(f"{path}: .{ending} cannot be written; name a .jsonl, .csv or .xlsx file")
     return ending if ending in OUTPUT_FORMATS else "lines"
 
 
 def is_guarded(columns: Iterable[str]) -> bool:
     """Whether a table with this header was written here, and so has guards in its cells."""
     names = set(columns)
-    return any(name + PROBLEMS_SUFFIX in names for name in names)
+    added = (name + suffix for name in names for suffix in (PROBLEMS_SUFFIX, EVIDENCE_SUFFIX))
+    return not names.isdisjoint(added) or names == set(EXTRACTED_FIELDS)
 
 
 def guard_formula(cell: str) -> str:

@@ -9,11 +9,18 @@ from typing import Any, TypeVar
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.fields import FieldError, items_of, list_names, text_of
-from fairseq_mixlingual.files.formats import FORMATS, format_by_content, format_by_name
+from fairseq_mixlingual.files.formats import (
+    FORMATS,
+    TABLES,
+    format_by_content,
+    format_by_name,
+    suffix_of,
+)
 from fairseq_mixlingual.files.jsonl import read_jsonl
 from fairseq_mixlingual.files.lines import read_lines
 from fairseq_mixlingual.files.output import is_guarded, unguard_formula
 from fairseq_mixlingual.files.parquet import read_parquet
+from fairseq_mixlingual.files.spreadsheets import sheet_as_csv
 from fairseq_mixlingual.files.streams import display_name
 from fairseq_mixlingual.files.tables import Table, header_of
 
@@ -58,10 +65,10 @@ class RecordFile:
     def _texts(self, format: str, lines: Iterator[str], unguard: bool) -> Iterator[Row]:
         if format == "text":
             return zip(lines, strict=True)
-        if format in ("csv", "tsv"):
+        if format in TABLES:
             table = self._table(format, lines)
             rows = map(itemgetter(0), table.rows())
-            if unguard and (format == "csv" or is_guarded(table.names)):
+            if unguard and (format == "csv" or _has_guards(table, format)):
                 return (tuple(map(unguard_formula, row)) for row in rows)
             return rows
         return self._picked(format, lines, self._texts_of)
@@ -75,8 +82,8 @@ class RecordFile:
         format, lines = self.open()
         if format == "text":
             return format, (((line,), {"text": line}) for line in lines)
-        if format in ("csv", "tsv"):
-            return format, _table_records(self._table(format, lines))
+        if format in TABLES:
+            return format, _table_records(self._table(format, lines), format)
 
         def pick(record: Any) -> tuple[Row, Record]:
             return self._texts_of(record), _named(record) if whole else {}
@@ -93,17 +100,26 @@ class RecordFile:
 
     def open(self) -> tuple[str, Iterator[str]]:
         """The format and the lines, once it is certain that the fields suit the format."""
-        lines = read_lines(self.path, self.encoding)
         format = self.format or format_by_name(self.path)
+        if format == "xlsx":
+            lines = sheet_as_csv(self.path, self.fields)
+        else:
+            lines = read_lines(self.path, self.encoding)
+        if format is None and suffix_of(self.path) in (".pdf", ".docx"):
+            raise InputError(
+                f"{self.path} is a document, not a table or lines; get its text with "
+                "`mixlingual extract`"
+            )
         if format is None:
             format, lines = format_by_content(lines)
         if format == "text" and self.fields:
             raise self._no_fields()
         if format != "text" and not self.fields:
+            as_text = "--format text" if self.flag.startswith("-") else "`format: text`"
             raise InputError(
                 f"{display_name(self.path)}: this {format} file has {self._contents(format, lines)}"
-                f"; name the text's field with {self.flag}, or read whole lines with "
-                + ("--format text" if self.flag.startswith("-") else "`format: text`")
+                f"; name the text's field with {self.flag}"
+                + ("" if format == "xlsx" else f", or read whole lines with {as_text}")
             )
         return format, lines
 
@@ -141,7 +157,7 @@ class RecordFile:
         return list(zip(*items, strict=True))
 
     def _contents(self, format: str, lines: Iterator[str]) -> str:
-        if format in ("csv", "tsv"):
+        if format in TABLES:
             names = header_of(lines, format)
         else:
             try:
@@ -172,8 +188,12 @@ def read_records(
     return RecordFile(path, format, [str(field) for field in fields], encoding).texts()
 
 
-def _table_records(table: Table) -> Iterator[tuple[Row, Record]]:
-    clean = unguard_formula if is_guarded(table.names) else str
+def _has_guards(table: Table, format: str) -> bool:
+    return format != "xlsx" and is_guarded(table.names)
+
+
+def _table_records(table: Table, format: str) -> Iterator[tuple[Row, Record]]:
+    clean = unguard_formula if _has_guards(table, format) else str
     names = list(map(clean, table.names))
     for row, cells in table.rows():
         yield tuple(map(clean, row)), dict(zip(names, map(clean, cells), strict=False))

@@ -14,7 +14,7 @@ from fairseq_mixlingual.files.rows import Rows, csv_rows, has_width, is_blank, i
 from fairseq_mixlingual.files.streams import error_at
 
 _HEAD_LINES = 50
-_SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|"}
+_SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|", "xlsx": ","}
 
 
 @dataclass
@@ -100,7 +100,7 @@ class Table:
 def header_of(lines: Iterator[str], format: str) -> list[str]:
     """What is most likely the header, for a message: the first row as wide as most rows are."""
     head = list(islice(_split_at_cr(lines), _HEAD_LINES))
-    best: tuple[int, list[str]] = (0, [line for line in head if line.strip()][:1])
+    best: tuple[int, list[str]] = (0, [line.strip('"') for line in head if line.strip()][:1])
     for separator in _SEPARATORS[format]:
         rows = [cells for cells in _sample(head, separator) if len(cells) > 1]
         for width, count in Counter(map(len, rows)).most_common(1):

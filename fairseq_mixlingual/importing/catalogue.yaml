@@ -34,12 +34,6 @@
   parameters: 223_000_000
   licence: apache-2.0
   is_default: true
-- name: google/flan-t5-base
-  routes: &flan [ms en en, "mt en de,fr,ro", "mt de,fr,ro en"]
-  instructed: true
-  parameters: 248_000_000
-  licence: apache-2.0
-  is_default: true
 - name: google-t5/t5-small
   routes: *t5
   instructed: true
@@ -50,7 +44,8 @@
 - {name: "facebook/mbart-large-50-.*-mmt", routes: ["mt * *"]}
 
 - {name: "google-t5/t5-(large|3b|11b)", routes: *t5, instructed: true}
-- {name: "google/flan-t5-(small|large|xl|xxl)", routes: *flan, instructed: true}
+# Flan-T5 garbles too much in translation to be a default.
+- {name: "google/flan-t5-(small|base|large|xl|xxl)", routes: [ms en en, "mt en de,fr,ro", "mt de,fr,ro en"], instructed: true}
 
 # Summarizers whose cards give their search. Their licence is cc-by-nc-sa-4.0.
 - name: csebuetnlp/mT5_multilingual_XLSum

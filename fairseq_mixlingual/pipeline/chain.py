@@ -17,14 +17,14 @@ from fairseq_mixlingual.pipeline.steered_translation import (
     OVER_THE_LIMIT,
     obeying,
     pivot_length,
-    with_evidence,
+    with_required_terms,
 )
 from fairseq_mixlingual.pipeline.summarizing import search_raw, summarize
 from fairseq_mixlingual.pipeline.summary import Draft
 from fairseq_mixlingual.pipeline.text_model import Search, Step
 from fairseq_mixlingual.pipeline.translating import SentencePairs, Translator
 from fairseq_mixlingual.search.options import flag_of
-from fairseq_mixlingual.text.layout import as_running_text
+from fairseq_mixlingual.text.layout import as_running_text, without_front_matter
 
 Candidates = list[Draft]  # sound ones, best first, or else one with faults
 
@@ -64,6 +64,8 @@ class Chain:
         ]
         if not plan.summarize:
             return self._translate_only(texts, constraints, terms)
+        if not self._request.raw:
+            texts = list(map(without_front_matter, texts))
         if not plan.before:
             return self._summarize(plan.summarize, texts, constraints, terms)
 
@@ -153,7 +155,9 @@ class Chain:
                 rules = replace(rules, min_words=0)
             for draft, pairs in zip(drafts, translations[place], strict=False):
                 if step.route.objective == "ms":
-                    pairs = with_evidence(translator, pairs, texts[place], rules, terms[place])
+                    pairs = with_required_terms(
+                        translator, pairs, texts[place], rules, terms[place]
+                    )
                 final = obeying(translator, pairs, rules, terms[place])
                 notes = tuple(note for note in draft.notes + final.notes if note != OVER_THE_LIMIT)
                 finished.append(replace(final, score=draft.score, notes=notes))

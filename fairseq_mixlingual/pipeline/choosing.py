@@ -20,6 +20,7 @@ from fairseq_mixlingual.pipeline.summary import Problem, Summary
 from fairseq_mixlingual.pipeline.text_model import Output, Prompt, Step, TextModel
 from fairseq_mixlingual.text.identification import LIKELY, other_language
 from fairseq_mixlingual.text.languages import english_name
+from fairseq_mixlingual.text.layout import has_final_stop
 from fairseq_mixlingual.text.words import is_unspaced
 from fairseq_mixlingual.vocabulary.framing import Route
 
@@ -38,8 +39,14 @@ class Extracts(TextModel):
 
     def generate(self, route: Route, prompts: Sequence[Prompt]) -> list[list[Output]]:
         room = EXTRACTED_WORDS * (2 if is_unspaced(route.source) else 1)
-        texts = (Condenser(Step(self, route), room)(prompt.text) for prompt in prompts)
+        texts = (Condenser(Step(self, route), room)(_prose(prompt.text)) for prompt in prompts)
         return [[Output(text, text)] for text in (" ".join(text.split()) for text in texts)]
+
+
+def _prose(text: str) -> str:
+    """Without its headings, which would run into the next sentence."""
+    prose = "\n".join(filter(has_final_stop, text.split("\n")))
+    return prose if 2 * len(prose) > len(text) else text
 
 
 class NoModel(InputError):

@@ -5,25 +5,18 @@ a model that writes in the source's language.
 """
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple
 
+from fairseq_mixlingual.pipeline.selecting import Passage, Selection
 from fairseq_mixlingual.pipeline.text_model import Step
 from fairseq_mixlingual.text.clauses import split_in_two
 from fairseq_mixlingual.text.layout import speaker_label, unwrap
 from fairseq_mixlingual.text.sentences import join_sentences, split_sentences
-from fairseq_mixlingual.text.words import split_words
 
-MOST_SHARES = 4  # a part gives no more than so many times its even share, or one sentence
-
-
-class Passage(NamedTuple):
-    text: str
-    speaker: str  # the label of its turn, if it is in one
-    size: int  # in pieces, with that label
+NEWS_ROOMS = range(500, 1025)  # pieces; a model that reads more was trained on long documents
+KEY_POINTS = 400  # pieces; given more, such a model only copies more from their start
 
 
 @dataclass(frozen=True)
@@ -36,53 +29,23 @@ class Condenser:
         return self.step.route.source
 
     def __call__(self, document: str) -> str:
-        """The document if it fits, or else its opening and its most typical sentences, in order.
+        """The document if it fits, or else its most typical sentences, in order.
 
-        The opening's share of the room is the square root of the room's share of the document,
-        rounded up to whole sentences. The rest is chosen by SumBasic (Nenkova and Vanderwende 2005)
-        with tf-idf weights: a word counts for less once a chosen sentence has it. A place near the
-        start is worth something too.
+        If its opening says what it is about, as in news and papers, that is kept first: its share
+        of the room is the square root of the room's share of the document. A meeting or a speech
+        opens with other things, which a summarizer of news would copy, so it gets key points.
         """
         if (size := self._size(document)) <= self.room:
             return document
         parts = self.parts(document)
-        part_of: dict[Passage, int] = {}  # a repeated sentence belongs to its first part
-        for number, part in enumerate(parts):
-            for sentence in part:
-                part_of.setdefault(sentence, number)
-        words = {each: set(split_words(each.text, self.lang)) for each in part_of}
-        counts = Counter(word for each in words.values() for word in each)
-        weights = {w: math.log(n) * math.log((len(words) + 1) / n) for w, n in counts.items()}
-        early = {each: 1 + 1 / math.sqrt(1 + place) for place, each in enumerate(part_of)}
-
-        def worth(sentence: Passage) -> float:
-            typical = math.fsum(weights[word] for word in words[sentence])
-            return early[sentence] * (1 + typical) / math.sqrt(sentence.size)
-
-        def fits(sentence: Passage) -> bool:
-            given = taken[part_of[sentence]]
-            return sentence.size <= room and (not given or given + sentence.size <= share)
-
-        chosen, taken = set(), Counter[int]()
-        room, share = self.room, MOST_SHARES * self.room / max(len(parts), 1)
-
-        def take(sentence: Passage) -> None:
-            nonlocal room
-            chosen.add(sentence)
-            taken[part_of[sentence]] += sentence.size
-            room -= sentence.size
-            for word in words[sentence]:
-                weights[word] /= 2
-
-        opening = self.room * math.sqrt(self.room / size)
-        for sentence in part_of:
-            if self.room - room >= opening or sentence.size > room:
-                break
-            take(sentence)
-        left = sorted(part_of, key=worth, reverse=True)[: 2 * self.room]
-        while left := [each for each in left if each not in chosen and fits(each)]:
-            take(max(left, key=worth))
-        kept = (each for each in part_of if each in chosen)
+        selection = Selection(parts, self.room, self.lang)
+        model = self.step.model
+        is_trained_on_news = model.is_published and not model.follows_instructions
+        is_far_over = self.room in NEWS_ROOMS and size > 1.5 * self.room
+        if is_trained_on_news and is_far_over and not selection.opens_with_its_subject():
+            kept = selection.key_points(KEY_POINTS)
+        else:
+            kept = selection.opening_and_typical(self.room * math.sqrt(self.room / size))
         return "\n".join(
             speaker + join_sentences((each.text for each in turn), self.lang)
             for speaker, turn in groupby(kept, key=lambda each: each.speaker)

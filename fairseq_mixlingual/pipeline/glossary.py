@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.files.formats import format_by_name
+from fairseq_mixlingual.files.formats import TABLES, format_by_name
 from fairseq_mixlingual.files.lines import read_lines
 from fairseq_mixlingual.files.records import RecordFile
 from fairseq_mixlingual.files.tables import header_of
@@ -51,7 +51,7 @@ def _read(path: str | Path, source: str, target: str) -> Iterable[tuple[str, ...
     """A table's columns for these languages. Without a header that names them, its first two."""
     format, fields = format_by_name(path), ["source", "target"]
     if format not in ("jsonl", "parquet"):
-        if format not in ("csv", "tsv"):
+        if format not in TABLES:
             format = "tsv" if any("\t" in line for line in read_lines(path)) else "csv"
         header = header_of(read_lines(path), format)
         columns = [

@@ -4,11 +4,13 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from fairseq_mixlingual.evidence.evidence import Evidence
 from fairseq_mixlingual.pipeline.chain import Chain
 from fairseq_mixlingual.pipeline.reading import read, unreadable
 from fairseq_mixlingual.pipeline.request import Request
 from fairseq_mixlingual.pipeline.routing import Plan, Router
 from fairseq_mixlingual.pipeline.summary import Draft, Summary
+from fairseq_mixlingual.pipeline.supporting import Supporter, doubts
 from fairseq_mixlingual.pipeline.text_model import TextModel
 from fairseq_mixlingual.search.hypotheses import Candidate
 
@@ -62,21 +64,29 @@ class Pipeline:
         for plan, indexed in planned.items():
             if plan not in self._chains:
                 self._chains[plan] = Chain(plan, self.request, self._counts)
-            found = self._chains[plan](list(indexed.values()))
-            for index, drafts in zip(indexed, found, strict=True):
-                summaries[index] = self._summary(drafts, plan)
+            found = self._summaries(plan, [texts[n] for n in indexed], list(indexed.values()))
+            summaries.update(zip(indexed, found, strict=True))
         return [summaries[index] for index in range(len(texts))]
 
     def report(self, total: int) -> None:
         report_shortened(self._counts, total, self.request)
 
-    def _summary(self, drafts: list[Draft], plan: Plan) -> Summary:
-        best = drafts[0]
-        problems = list(dict.fromkeys(best.faults + best.notes))
-        if best.faults:
-            return Summary("", plan.source, best.pivot, problems)
-        candidates = [Candidate(draft.text, draft.score) for draft in drafts]
-        return Summary(best.text, plan.source, best.pivot, problems, candidates)
+    def _summaries(self, plan: Plan, given: list[str], texts: list[str]) -> list[Summary]:
+        if not (self.request.evidence or self.request.check):
+            return [_summary(drafts, [], plan) for drafts in self._chains[plan](texts)]
+        supporter = Supporter(plan, self.request)
+        return [
+            _summary(*each, plan) for each in supporter(given, texts, self._chains[plan](texts))
+        ]
+
+
+def _summary(drafts: list[Draft], evidence: list[Evidence], plan: Plan) -> Summary:
+    best = drafts[0]
+    problems = [*dict.fromkeys(best.faults + best.notes), *doubts(evidence)]
+    if best.faults:
+        return Summary("", plan.source, best.pivot, problems, target_lang=plan.target)
+    candidates = [Candidate(draft.text, draft.score) for draft in drafts]
+    return Summary(best.text, plan.source, best.pivot, problems, candidates, evidence, plan.target)
 
 
 def report_shortened(counts: Counter[str], total: int, request: Request) -> None:

@@ -14,7 +14,7 @@ LONG = ("condense", "truncate")
 _KINDS = {
     **dict.fromkeys(("objective", "source_lang", "target_lang", "long", "instruction"), str),
     **dict.fromkeys(("batch_size", "max_source_len"), int),
-    **dict.fromkeys(("shortlist", "translate_first", "raw"), bool),
+    **dict.fromkeys(("shortlist", "translate_first", "raw", "evidence", "check"), bool),
 }
 
 
@@ -36,6 +36,11 @@ class Request:
     glossary: str | Path | Mapping[str, str] | None = None
     raw: bool = False
     instruction: str | None = None
+    evidence: bool = False
+    check: bool = False
+    checker: str | Path | None = None
+    encoder: str | Path | None = None
+    device: str | None = None  # of those two models
 
     def __post_init__(self) -> None:
         for each in fields(self):
@@ -53,6 +58,10 @@ class Request:
             raise InputError("--long condense is for summaries; leave it out to translate")
         if self.instruction is not None:
             check_instruction(self.instruction)
+        if self.checker and not self.check:
+            raise InputError("--checker needs --check")
+        if self.encoder and not (self.evidence or self.check):
+            raise InputError("--encoder needs --evidence or --check")
         if not isinstance(self.glossary, str | Path | Mapping | None):
             raise WrongTypeError("glossary must be a table's path, or a dict of terms")
 

@@ -30,6 +30,7 @@ class SavedSummaries:
         request = pipeline.request
         asked = {each.name: _plain(getattr(request, each.name)) for each in fields(request)}
         del asked["batch_size"]  # a smaller one is the advice for a job that ran out of memory
+        del asked["device"]
         if isinstance(request.glossary, str | Path) and os.path.isfile(request.glossary):
             asked["glossary"] = checksum(Path(request.glossary))
         job = [__version__, pipeline.identity, precision, asked]

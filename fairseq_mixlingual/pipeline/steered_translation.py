@@ -28,7 +28,7 @@ def pivot_length(pairs: SentencePairs, lang: str, constraints: Constraints) -> C
     return None
 
 
-def with_evidence(
+def with_required_terms(
     translator: Translator,
     pairs: SentencePairs,
     article: str,
@@ -108,7 +108,8 @@ def obeying(
 
 def _with_pivot(whole: Draft, pairs: SentencePairs, translator: Translator) -> Draft:
     pivot = join_sentences((sentence for sentence, _ in pairs), translator.step.route.source)
-    return replace(whole, pivot=pivot)
+    sound = tuple((sentence, draft.text) for sentence, draft in pairs if not draft.faults)
+    return replace(whole, pivot=pivot, translations=sound)
 
 
 def _place_for(

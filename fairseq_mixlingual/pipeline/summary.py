@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from fairseq_mixlingual.evidence.evidence import Evidence
 from fairseq_mixlingual.search.hypotheses import Candidate
 
 
@@ -24,6 +25,8 @@ class Summary:
     pivot: str | None = None  # where two steps made the summary, what the first gave the second
     problems: list[Problem] = field(default_factory=list)
     candidates: list[Candidate] = field(default_factory=list)  # best first, as many as `nbest`
+    evidence: list[Evidence] = field(default_factory=list)  # for each sentence, if it was asked for
+    target_lang: str | None = None
 
     @property
     def is_withheld(self) -> bool:
@@ -38,6 +41,8 @@ class Summary:
             record["pivot"],
             [Problem(**each) for each in record["problems"]],
             [Candidate(*each) for each in record["candidates"]],
+            [Evidence.from_record(each) for each in record["evidence"]],
+            record["target_lang"],
         )
 
 
@@ -50,3 +55,4 @@ class Draft:
     faults: tuple[Problem, ...] = ()
     notes: tuple[Problem, ...] = ()  # what the user should know of a sound text
     pivot: str | None = None
+    translations: tuple[tuple[str, str], ...] = ()  # its sentences, each after its original

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import regex
 
@@ -10,6 +10,7 @@ from fairseq_mixlingual.text.words import UNSPACED
 
 WIDTHS = range(20, 200)  # of wrapped lines, in characters
 FULL = 0.8  # of the width; a line that had more room than this left was ended on purpose
+LONGEST_LABEL = 150  # characters
 
 BULLET = re.compile(r"[-*+–—]\s+|[•‣◦▪●·]\s*")
 _NUMBERED = re.compile(r"\(?(\d{1,3})[.)、]\s*(?=\D)")
@@ -40,6 +41,22 @@ def unwrap(text: str) -> str:
     width = max(map(len, lines))
     paragraphs = (each.split("\n") for each in re.split(r"\n{2,}", "\n".join(lines).strip()))
     return "\n".join(line for each in paragraphs for line in _unwrapped(each, width))
+
+
+def without_front_matter(unwrapped: str) -> str:
+    """Without the title, authors and date above prose, which a model would run into one sentence.
+
+    A single such line is a headline, and stays.
+    """
+
+    def is_label(line: str) -> bool:
+        is_item = speaker_label(line) or BULLET.match(line)
+        return len(line) < LONGEST_LABEL and not (is_item or has_final_stop(line))
+
+    lines = unwrapped.split("\n")
+    count = sum(1 for _ in takewhile(is_label, lines))
+    rest = "\n".join(lines[count:])
+    return rest if count > 1 and len(rest) > 0.8 * len(unwrapped) else unwrapped
 
 
 def as_running_text(unwrapped: str) -> str:

@@ -35,7 +35,7 @@ _CLOSING = re.compile(rf"[{re.escape(_CLOSERS)}]*(?=\s)(?:\s»(?!\S))?|[{re.esca
 _HIDDEN = re.compile(r"""["“”„«»‘’‚'\ud800-\udfff](?<!\w['’](?=\w))""")
 _MISSED_END = re.compile(
     r"[.!?។៕།](?:(?<![.!?])[។៕།]*|(?=[)\]]\s+\w)"
-    r"|(?:(?<=\b(?:etc|usw)\.)|(?<=\b(?:me|no)\.))(?=\s+[A-Z]))"
+    r"|(?:(?<=\b(?:etc|usw|May)\.)|(?<=\b(?:me|no)\.))(?=\s+[A-Z]))"
 )
 _IDEOGRAPH = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _STOP_AFTER_A_WORD = re.compile(r"(?<=[^\W\d]{5})\.(?= )")

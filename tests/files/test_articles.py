@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from fairseq_mixlingual import InputError
 from fairseq_mixlingual.files.articles import Articles
+from fairseq_mixlingual.files.documents.reading import read_document
 from fairseq_mixlingual.files.records import RecordFile
 
 SUMMARY = {"summary": "A", "summary_problems": []}
@@ -17,10 +18,10 @@ SUMMARY = {"summary": "A", "summary_problems": []}
 
 def summarized(path, format, fields=("text",), summarize=str.upper, field="summary"):
     output = io.BytesIO()
-    with Articles(output, format, field) as articles:
+    with Articles(output, format, [field, f"{field}_problems"]) as articles:
         articles.add_records(RecordFile(path, fields=fields))
         for text in articles:
-            articles.write(summarize(text))
+            articles.write({field: summarize(text), f"{field}_problems": []})
     return output.getvalue().decode()
 
 
@@ -93,14 +94,14 @@ def test_parquet_values_keep_their_precision(tmp_path):
 
 def test_files_that_spell_a_column_differently_share_it(save):
     output = io.BytesIO()
-    with Articles(output, "csv", "summary") as articles:
+    with Articles(output, "csv", list(SUMMARY)) as articles:
         for name, table in {
             "a.csv": "doc_id,text\n1,a\n",
             "b.csv": "TEXT;Doc ID\nb;2\nc;3\n",
         }.items():
             articles.add_records(RecordFile(save(table, name), fields=["text"]))
         for text in articles:
-            articles.write(text.upper())
+            articles.write(SUMMARY | {"summary": text.upper()})
     assert output.getvalue().split() == [
         b"doc_id,text,summary,summary_problems",
         b"1,a,A,",
@@ -120,13 +121,13 @@ def test_cells_come_back_unchanged_from_a_table_that_was_written_here(save, form
 
 def test_whole_files_and_extra_fields(save):
     output, path = io.BytesIO(), save("a\r\nb\r\n")
-    with Articles(output, "jsonl", "summary", ["candidates"]) as articles:
-        articles.add_whole_file(RecordFile(path))
+    with Articles(output, "jsonl", [*SUMMARY, "candidates"]) as articles:
+        articles.add_document(RecordFile(path), read_document(path, None, is_plain=True))
         with pytest.raises(InputError, match="'candidates' already"):
-            Articles(output, "jsonl", "summary", ["candidates"]).add_records(
+            Articles(output, "jsonl", [*SUMMARY, "candidates"]).add_records(
                 RecordFile(save("a,candidates\nx,y\n", "a.csv"), fields=["a"])
             )
-        articles.write("s", candidates=[{"text": "s", "score": -0.5}])
+        articles.write(SUMMARY | {"summary": "s", "candidates": [{"text": "s", "score": -0.5}]})
     assert json.loads(output.getvalue()) == {
         "file": str(path),
         "text": "a\nb",

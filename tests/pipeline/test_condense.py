@@ -106,3 +106,31 @@ def test_each_file_is_a_document_and_its_record_names_it(public, lines, tmp_path
 def test_a_translation_is_not_condensed(pretrained):
     with pytest.raises(InputError, match="is for summaries"):
         Summarizer.load(pretrained).summarize(["a"], "zh", objective="mt", long="condense")
+
+
+def test_a_news_model_gets_the_key_points_of_a_talk_but_the_opening_of_a_paper():
+    greeting = [f"Hi, good to see you all in room {name}." for name in "ABCDEFGHIJKLMNOPQRSTUVWXYZ"]
+    chatter = [
+        f"Well, {a} told {b} so, you know." for a in "abcdefghijklm" for b in "nopqrstuvwxyz"
+    ]
+    terms = ["revenue", "margins", "dividend", "turbines", "exports", "salaries", "licences"]
+    points = [
+        f"Our {term} rose {n} percent, and so did {terms[n - 1]}." for n, term in enumerate(terms)
+    ]
+    model = scripted("ms en en", "It rose.")
+    model._model.is_published, model._model.max_input_length = True, lambda *_: 512
+
+    def given(sentences):
+        model.summarize([" ".join(sentences)])
+        return model._model.prompts[-1].text
+
+    talk = given([*greeting, *chatter[:90], *points, *chatter[90:]])
+    assert " ".join(points) in talk and len(talk.split()) <= 400
+    assert given([*points, *greeting, *chatter]).startswith(" ".join([*points, *greeting[:9]]))
+
+
+def test_a_model_with_a_long_context_reads_the_whole_text(lines):
+    model, text = scripted("ms en en", "Sales grew."), " ".join(lines * 4)
+    model._model.is_published, model._model.max_input_length = True, lambda *_: 16_384
+    model.summarize([text])
+    assert model._model.prompts[0].text == text and len(text.split()) > 2048

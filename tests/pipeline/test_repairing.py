@@ -153,3 +153,12 @@ def test_one_text_that_fails_costs_only_itself():
     assert [kinds(each) for each in found] == [[], ["failed"], ["unreadable"], []]
     with pytest.raises(InputError, match="out of memory"):
         scripted("ms de de", write).details(texts[1:2] * 20)
+
+
+def test_front_matter_is_not_summarized_but_a_headline_is():
+    prose = " ".join(f"The council has voted on bridge {name} today." for name in "ABCDEFGHIJKL")
+    model = scripted("ms en en", "The council has voted.")
+    model.summarize(
+        [f"8 April 2015\n\nBridge vote\n\nHelen Brandt\n\n{prose}", f"Bridge vote\n\n{prose}"]
+    )
+    assert {each.text for each in model._model.prompts} == {prose, f"Bridge vote\n{prose}"}

@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.evaluation.report.diagnostics import Diagnostics, diagnose
 from fairseq_mixlingual.evaluation.report.verdict import Verdict
-from fairseq_mixlingual.evaluation.scoring.metric import Scores
+from fairseq_mixlingual.evaluation.scoring.metric import Parts, Scores
 from fairseq_mixlingual.evaluation.scoring.optional_metrics import OptionalMetrics
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 from fairseq_mixlingual.evaluation.scoring.score import score_texts
 from fairseq_mixlingual.evaluation.scoring.statistics import paired_test
+from fairseq_mixlingual.evaluation.scoring.support import Support
 from fairseq_mixlingual.evaluation.scoring.texts import as_texts
 from fairseq_mixlingual.text.identification import wrong_language
 
@@ -99,8 +101,20 @@ class Comparison:
         )
 
 
-def compare(test: TestSet, xlsum: bool = False) -> Comparison:
+class Checking(NamedTuple):
+    """The models with which a report checks the outputs against their articles."""
+
+    checker: str | Path | None = None
+    encoder: str | Path | None = None
+
+
+def compare(test: TestSet, xlsum: bool = False, checking: Checking | None = None) -> Comparison:
     rouge, optional = Rouge(test.target_lang), OptionalMetrics(xlsum=xlsum)
+    if checking:
+        if test.articles is None:
+            raise InputError("--check needs the articles; name them with --input")
+        support = Support(test.articles, test.target_lang, test.source_lang, *checking)
+        optional = optional._replace(support=support)
     references = [
         as_texts("references", each) for each in (test.references, *test.further_references)
     ]
@@ -127,10 +141,12 @@ def compare(test: TestSet, xlsum: bool = False) -> Comparison:
     )
 
 
+def _main_parts(lines: list[Parts]) -> list[float]:
+    return [line["f"] if "f" in line else line["score"] for line in lines]
+
+
 def _differences(own: Scores, main: Scores) -> dict[str, Any]:
     return {
-        metric: paired_test(
-            [line["f"] for line in lines], [line["f"] for line in main[metric]]
-        ).as_json()
+        metric: paired_test(_main_parts(lines), _main_parts(main[metric])).as_json()
         for metric, lines in own.items()
     }

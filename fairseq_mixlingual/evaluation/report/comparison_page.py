@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.evaluation.report import comparison_tables as tables
 from fairseq_mixlingual.evaluation.report.comparison import Comparison, TestSet
-from fairseq_mixlingual.evaluation.report.page import NO_PLOTS, can_plot, printable, render
+from fairseq_mixlingual.evaluation.report.page import NO_PLOTS, can_plot, render
 from fairseq_mixlingual.evaluation.report.tables import SIGNIFICANCE_LEVEL
 from fairseq_mixlingual.evaluation.report.training import read_logs, training_of, training_plot
 from fairseq_mixlingual.files.atomic import atomic_write
+from fairseq_mixlingual.files.pages import printable
 from fairseq_mixlingual.text.identification import wrong_language
 
 logger = logging.getLogger(__name__)

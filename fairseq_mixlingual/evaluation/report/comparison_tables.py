@@ -1,11 +1,10 @@
 """A comparison as a table: in plain text, Markdown or LaTeX."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from fairseq_mixlingual.evaluation.report.comparison import Comparison
 from fairseq_mixlingual.evaluation.report.latex import latex
 from fairseq_mixlingual.evaluation.report.markdown import markdown
-from fairseq_mixlingual.evaluation.report.page import printable
 from fairseq_mixlingual.evaluation.report.tables import (
     METRICS,
     XLSUM_METRICS,
@@ -13,6 +12,7 @@ from fairseq_mixlingual.evaluation.report.tables import (
     rouge_table,
     table_note,
 )
+from fairseq_mixlingual.files.pages import printable
 from fairseq_mixlingual.text.languages import english_name
 
 PRINTERS: dict[str, Callable[[list[Table], str, dict[str, str]], str]] = {
@@ -39,7 +39,19 @@ def table_of(comparison: Comparison, titles: Mapping[str, str] | None = None) ->
         )
         for name, result in comparison.systems.items()
     ]
-    return rouge_table(heading_of(comparison), ["System"], [rows], names[comparison.main], metrics)
+    table = rouge_table(heading_of(comparison), ["System"], [rows], names[comparison.main], metrics)
+    if "supported" not in comparison.systems[comparison.main]:
+        return table
+    shares = (result["supported"]["score"] for result in comparison.systems.values())
+    return _with_percentages(table, "Supported sentences", shares)
+
+
+def _with_percentages(table: Table, title: str, shares: Iterable[float | None]) -> Table:
+    rows = [
+        [*row, "" if share is None else f"{share:.1f}%"]
+        for row, share in zip(table.groups[0], shares, strict=True)
+    ]
+    return table._replace(header=[*table.header, title], groups=[rows])
 
 
 def note_of(comparison: Comparison) -> str:
@@ -53,13 +65,8 @@ def signature_of(comparison: Comparison) -> str:
 
 def as_document(comparison: Comparison, suffix: str) -> str:
     """In the format of such a file, with all that the page says above its table."""
-    table = table_of(comparison)
     shares = (comparison.diagnostics[name].wrong_language for name in comparison.systems)
-    rows = [
-        [*row, "" if share is None else f"{share:.1f}%"]
-        for row, share in zip(table.groups[0], shares, strict=True)
-    ]
-    table = table._replace(header=[*table.header, "Wrong language"], groups=[rows])
+    table = _with_percentages(table_of(comparison), "Wrong language", shares)
     notes = filter(None, (comparison.verdict, comparison.caveat, note_of(comparison)))
     lines = comparison.systems[comparison.main]["lines"]
     signatures = {f"{lines:,} test lines": signature_of(comparison)}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.evaluation.report.comparison import Comparison, TestSet, compare
+from fairseq_mixlingual.evaluation.report.comparison import Checking, Comparison, TestSet, compare
 from fairseq_mixlingual.evaluation.report.logs import read_log
 from fairseq_mixlingual.evaluation.report.verdict import Verdict, judge
 from fairseq_mixlingual.evaluation.scoring import checks, files
@@ -50,7 +50,7 @@ def read_test_set(
     )
 
 
-def read_run(folder: Path) -> tuple[Comparison, TestSet] | None:
+def read_run(folder: Path, checking: Checking | None = None) -> tuple[Comparison, TestSet] | None:
     """What `mixlingual train` wrote, or None if it has not come to its scores."""
     test, scores = folder / "test.jsonl", folder / "scores.json"
     paths = list(folder.glob("outputs/[!.]*.txt"))
@@ -76,7 +76,7 @@ def read_run(folder: Path) -> tuple[Comparison, TestSet] | None:
         target_lang,
     )
     texts = replace(texts, machine_made=bool(record.get("machine_made_test")))
-    found = compare(texts)
+    found = compare(texts, checking=checking)
     if not verdict and found.main == MAIN_SYSTEM:
         verdict = judge(
             found.systems, found.diagnostics[MAIN_SYSTEM], found.references, target_lang

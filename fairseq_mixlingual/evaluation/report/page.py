@@ -1,10 +1,10 @@
-"""Pages of HTML that need no other file and run no script."""
+"""The reports' pages and their plots."""
 
 from base64 import b64encode
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from fairseq_mixlingual.files import pages
 
 NO_PLOTS = "The plots need matplotlib: pip install 'fairseq-mixlingual[report]'"
 
@@ -24,18 +24,4 @@ def can_plot() -> bool:
 
 
 def render(template: str, **values: Any) -> str:
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters["thousands"] = "{:,}".format
-    return environment.get_template(template).render(values)
-
-
-def printable(name: str) -> str:
-    """A file's name may hold line ends and stray bytes, which no table or SVG can."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in name)
+    return pages.render(__package__, template, **values)

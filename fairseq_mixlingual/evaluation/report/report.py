@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fairseq_mixlingual.errors import InputError, naming_arguments
 from fairseq_mixlingual.evaluation.report import inputs
-from fairseq_mixlingual.evaluation.report.comparison import TestSet, compare
+from fairseq_mixlingual.evaluation.report.comparison import Checking, TestSet, compare
 from fairseq_mixlingual.evaluation.report.comparison_page import write_report, write_training_report
 from fairseq_mixlingual.evaluation.report.experiments.files import report_files
 from fairseq_mixlingual.evaluation.report.experiments.folder import (
@@ -33,6 +33,9 @@ def report(
     articles: Iterable[str] | None = None,
     source_lang: str | None = None,
     logs: Sequence[str | Path] = (),
+    check: bool = False,
+    checker: str | Path | None = None,
+    encoder: str | Path | None = None,
 ) -> Path:
     """Write a page that compares systems, and return its path.
 
@@ -45,11 +48,15 @@ def report(
         articles: The test articles, to show beside the best and the worst summaries.
         source_lang: Their language.
         logs: Files of `fairseq-train --log-format json`, to plot.
+        check: Add the share of each system's sentences that the articles support.
+        checker: An entailment model for that.
+        encoder: A sentence encoder, which finds evidence across languages.
     """
+    checking = Checking(checker, encoder) if check else None
     if run is not None:
         if references is not None or outputs or logs:
             raise InputError("a run brings its own texts and logs; leave out it or them")
-        return _report_folder(Path(run), Path(output) if output else None)
+        return _report_folder(Path(run), Path(output) if output else None, checking)
     page, log_paths = page_path(output), list(map(Path, logs))
     check_outputs(log_paths, [page])
     for log in log_paths:
@@ -65,7 +72,7 @@ def report(
             {name: as_texts(name, each).items for name, each in outputs.items()},
             [each.items for each in columns[1:]],
         )
-        write_report(page, compare(texts), texts, log_paths)
+        write_report(page, compare(texts, checking=checking), texts, log_paths)
     elif log_paths and references is None and not outputs:
         write_training_report(page, log_paths)
     else:
@@ -79,7 +86,7 @@ def page_path(output: str | Path | None) -> Path:
     return path / "report.html" if path.is_dir() else path
 
 
-def _report_folder(folder: Path, output: Path | None) -> Path:
+def _report_folder(folder: Path, output: Path | None, checking: Checking | None) -> Path:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder; name a run, or give references and outputs")
     if output and output.is_file() and output.suffix.lower() not in (".html", ".md", ".tex"):
@@ -89,7 +96,7 @@ def _report_folder(folder: Path, output: Path | None) -> Path:
     page, logs = page_path(output or folder), inputs.logs_in(folder)
     read = [folder / "test.jsonl", folder / "scores.json", *folder.glob("outputs/*.txt")]
     check_outputs([folder, *logs, *read], [page])
-    if scored := inputs.read_run(folder):
+    if scored := inputs.read_run(folder, checking):
         write_report(page, *scored, logs)
     elif logs:
         inputs.check_logged(logs)

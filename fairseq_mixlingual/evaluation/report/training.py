@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_mixlingual.evaluation.report.logs import Curves, Log, read_log
-from fairseq_mixlingual.evaluation.report.page import Plot, printable
+from fairseq_mixlingual.evaluation.report.page import Plot
+from fairseq_mixlingual.files.pages import printable
 
 
 class Training(NamedTuple):

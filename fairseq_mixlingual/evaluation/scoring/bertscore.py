@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairseq_mixlingual import __version__
+from fairseq_mixlingual.engines.encoders import TokenEncoder, Vectors, warn_of_truncation
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.evaluation.encoders import TokenEncoder, Vectors, warn_of_truncation
 from fairseq_mixlingual.evaluation.scoring.metric import Parts, Scores
 from fairseq_mixlingual.text.languages import base_language
 

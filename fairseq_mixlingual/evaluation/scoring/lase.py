@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 
 from fairseq_mixlingual import __version__
-from fairseq_mixlingual.evaluation.encoders import SentenceEncoder, warn_of_truncation
+from fairseq_mixlingual.engines.encoders import SentenceEncoder, warn_of_truncation
 from fairseq_mixlingual.evaluation.scoring.metric import Parts, Scores
 from fairseq_mixlingual.evaluation.scoring.xlsum import XLSumTokenizer
 from fairseq_mixlingual.text.identification import confidence, identifier, is_identifiable

@@ -8,7 +8,8 @@ Scores = dict[str, list[Parts]]  # for each of a metric's names, every line's pa
 
 
 class Metric(Protocol):
-    signature: str
+    @property
+    def signature(self) -> str: ...
 
     def score_lines(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> Scores:
         """`references` holds a list for each hypothesis."""

@@ -19,6 +19,7 @@ class OptionalMetrics(NamedTuple):
     lase: bool | str | Path = False
     wrong_language: bool = False
     device: str | None = None
+    support: Metric | None = None
 
     def check(self, one_language: bool) -> None:
         if self.bertscore_layer is not None and not self.bertscore:
@@ -47,6 +48,8 @@ class OptionalMetrics(NamedTuple):
             from fairseq_mixlingual.evaluation.scoring.lase import Lase
 
             yield Lase(lang, _model(self.lase), self.device)
+        if self.support:
+            yield self.support
 
 
 def add_averages(result: dict[str, Any], scores: Scores, others: Scores, signature: str) -> None:

@@ -21,11 +21,12 @@ _TITLES = {
     "bertscore": "BERTScore",
     "lase": "LaSE",
     "wrong_language": "Wrong language (%)",
+    "supported": "Supported sentences (%)",
     "bleu": "BLEU",
     "chrf": "chrF",
 }
 _SIGNED = {"xlsum_rouge1": "XL-Sum ROUGE", "bertscore": "BERTScore", "lase": "LaSE"}
-_SIGNED |= {"wrong_language": "Wrong language"}
+_SIGNED |= {"wrong_language": "Wrong language", "supported": "Supported sentences"}
 
 
 def averages(lines: Lines) -> dict[str, Any]:

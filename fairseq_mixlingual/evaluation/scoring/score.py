@@ -11,6 +11,7 @@ from fairseq_mixlingual.evaluation.scoring.installed import InstalledFiles2Rouge
 from fairseq_mixlingual.evaluation.scoring.metric import Scores
 from fairseq_mixlingual.evaluation.scoring.optional_metrics import OptionalMetrics, add_averages
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
+from fairseq_mixlingual.evaluation.scoring.support import Support
 from fairseq_mixlingual.evaluation.scoring.texts import Texts, as_reference_columns, as_texts
 from fairseq_mixlingual.evaluation.scoring.translation_metrics import translation_score
 from fairseq_mixlingual.text.languages import match_language
@@ -31,6 +32,11 @@ def score(
     bertscore_layer: int | None = None,
     lase: bool | str | Path = False,
     wrong_language: bool = False,
+    check: bool = False,
+    articles: Iterable[str] | None = None,
+    source_lang: str | None = None,
+    checker: str | Path | None = None,
+    encoder: str | Path | None = None,
     ref_lang: str | None = None,
     device: str | None = None,
     separator: str | None = None,
@@ -54,8 +60,13 @@ def score(
         bertscore_layer: The layer whose states are compared, if the model's best is not known.
         lase: Add LaSE. True takes LaBSE, and a name or a folder another sentence encoder.
         wrong_language: Add the percentage of summaries that are not in `lang`.
+        check: Add the percentage of sentences that the `articles` support.
+        articles: For each summary, its article.
+        source_lang: The articles' language. By default it is identified.
+        checker: An entailment model for `check`.
+        encoder: A sentence encoder, with which `check` finds evidence across languages.
         ref_lang: The references' language, if it is another. ROUGE is then left out.
-        device: For BERTScore and LaSE. By default the GPU, if there is one.
+        device: For the scores that run a model. By default the GPU, if there is one.
         separator: What stands between sentences. By default they are found.
         wordnet: A folder of WordNet's exception lists, to reproduce pyrouge.
 
@@ -75,6 +86,13 @@ def score(
         raise InputError("hypotheses is empty; give at least one summary")
     metrics = ["bleu"] * bool(bleu) + ["chrf"] * bool(chrf)
     optional = OptionalMetrics(xlsum, bertscore, bertscore_layer, lase, wrong_language, device)
+    if check != (articles is not None):
+        raise InputError("--check and --articles go together")
+    if articles is not None:
+        given = as_texts("articles", articles).items
+        check_paired("articles", len(given), "references", count, "item")
+        support = Support(given, lang, source_lang, checker, encoder, device)
+        optional = optional._replace(support=support)
     return score_texts(outputs, columns, rouge, others, metrics, False, optional, ref_lang)[0]
 
 

@@ -5,7 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -15,6 +15,8 @@ import yaml
 
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
+from fairseq_mixlingual.evidence.evidence import supported_share
+from fairseq_mixlingual.evidence.examining import Examiner
 from fairseq_mixlingual.files.atomic import atomic_write
 from fairseq_mixlingual.files.locks import locked
 from fairseq_mixlingual.files.output import to_json
@@ -46,6 +48,7 @@ REASONS = {
     "incomplete": "lost a sentence, a number or a character in translation",
     "untranslated": "came out in the wrong language",
     "round_trip": "failed the round trip",
+    "unsupported": "had too few sentences that the article supports",
 }
 
 
@@ -61,6 +64,8 @@ class Translation:
     min_rouge1: float = 45
     min_rouge2: float = 20
     chunk_size: int = 100_000  # characters
+    min_supported: float = 0  # percent of a summary's sentences
+    examiner: Examiner = field(default_factory=Examiner)
 
     @property
     def langs(self) -> tuple[str, str]:
@@ -93,6 +98,8 @@ def write_translation(job: Translation, folder: Path, progress: bool) -> dict[st
             model.keep_replies(folder / REPLIES)
         return opened
 
+    if job.min_supported:
+        job.examiner.load(*job.langs)
     if not (folder / JOURNAL).exists():
         translators()  # a refusal leaves no folder behind
     counts: Counter[str | None] = Counter()
@@ -106,15 +113,18 @@ def write_translation(job: Translation, folder: Path, progress: bool) -> dict[st
         ):
             for number, (row, sentences) in enumerate(translated, 1):
                 fault = judge.fault(sentences) if sentences else "empty"
+                pair = list(row)
+                pair[SIDES.index(job.side)] = join_sentences(
+                    (each.translation for each in sentences), job.into
+                )
+                if not fault and not _is_supported(job, *pair):
+                    fault = "unsupported"
                 counts[fault] += 1
                 if fault:
                     trips = [each._asdict() for each in sentences]
                     record = {"row": number, "reason": fault, "sentences": trips}
                 else:
-                    record = {**dict(zip(FIELDS, row, strict=True)), "row": number}
-                    record[FIELDS[SIDES.index(job.side)]] = join_sentences(
-                        (each.translation for each in sentences), job.into
-                    )
+                    record = {**dict(zip(FIELDS, pair, strict=True)), "row": number}
                 print(to_json(record), file=rejected if fault else pairs)
                 bar.set_postfix_str(f"{counts[None] / number:.0%} kept", refresh=False)
                 bar.update()
@@ -140,12 +150,21 @@ def describe(report: dict[str, Any]) -> str:
     return ", ".join([f"{kept} ({report['kept'] / report['rows']:.1%})", *lost])
 
 
+def _is_supported(job: Translation, article: str, summary: str) -> bool:
+    if not job.min_supported:
+        return True
+    (evidence,) = job.examiner.of_summaries([article], [summary], job.langs[1], job.langs[0])
+    return 100 * supported_share(evidence) >= job.min_supported
+
+
 def _check(job: Translation, folder: Path) -> int:
     """Read the whole input, so that a bad line stops us before any work, and count its rows."""
     if match_language(job.into, [job.lang]):
         raise InputError(f"the corpus is in {job.lang} already; give --into another language")
     if job.chunk_size < 1:
         raise InputError(f"--chunk-size must be at least 1, not {job.chunk_size}")
+    if not (job.min_supported == 0 or 1 < job.min_supported <= 100):
+        raise InputError(f"--min-supported is a percentage, such as 100, not {job.min_supported}")
     if folder.is_file() or (any(folder.glob("[!.]*")) and not (folder / JOURNAL).exists()):
         raise InputError(f"{folder} holds something other than translations; name a new folder")
     inputs = [job.translators.forward, job.translators.back_name, *chain(*job.source.files)]
@@ -194,6 +213,7 @@ def _report(job: Translation, counts: Counter[str | None]) -> dict[str, Any]:
         "back_translator": back,
         "min_rouge1": job.min_rouge1 if back else None,
         "min_rouge2": job.min_rouge2 if back else None,
+        "min_supported": job.min_supported,
         "rows": counts.total(),
         "kept": counts[None],
         "rejected": {reason: counts[reason] for reason in REASONS},

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from fairseq_mixlingual.errors import InputError, naming_arguments
+from fairseq_mixlingual.evidence.examining import Examiner
 from fairseq_mixlingual.training.corpora import language_code, pairs_in
 from fairseq_mixlingual.training.translation.corpus import SIDES, Translation, write_translation
 from fairseq_mixlingual.training.translation.translators import Translators
@@ -24,6 +25,9 @@ def translate_corpus(
     no_filter: bool = False,
     min_rouge1: float = 45,
     min_rouge2: float = 20,
+    min_supported: float = 0,
+    checker: str | Path | None = None,
+    encoder: str | Path | None = None,
     chunk_size: int = 100_000,
     format: str | None = None,
     encoding: str | None = None,
@@ -34,8 +38,9 @@ def translate_corpus(
 
     `data` is a table with two `fields`, or a file of articles and one of summaries. One `side` of
     each pair is translated `into` the other language, and the pair is kept if translating it back
-    reaches `min_rouge1` and `min_rouge2`. `model_options` are `beam`, `max_len`, `precision`,
-    `batch_size` and `device`. Called again, it goes on where it stopped.
+    reaches `min_rouge1` and `min_rouge2`, and if `check` finds `min_supported` percent of its
+    summary's sentences supported. `model_options` are `beam`, `max_len`, `precision`, `batch_size`
+    and `device`. Called again, it goes on where it stopped.
     """
     paths = [data] if isinstance(data, str | Path) else list(data)
     if not 1 <= len(paths) <= 2:
@@ -52,5 +57,7 @@ def translate_corpus(
         min_rouge1,
         min_rouge2,
         chunk_size,
+        min_supported,
+        Examiner(True, checker, encoder, model_options.get("device")),
     )
     return write_translation(job, Path(folder), progress)

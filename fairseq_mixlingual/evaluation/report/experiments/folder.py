@@ -7,7 +7,6 @@ from pathlib import Path
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.evaluation.report.experiments import systems
 from fairseq_mixlingual.evaluation.report.logs import Curves, read_log
-from fairseq_mixlingual.evaluation.report.page import printable
 from fairseq_mixlingual.evaluation.scoring import checks
 from fairseq_mixlingual.evaluation.scoring.files import (
     check_paired,
@@ -15,6 +14,7 @@ from fairseq_mixlingual.evaluation.scoring.files import (
     read_references,
 )
 from fairseq_mixlingual.files.lines import read_lines
+from fairseq_mixlingual.files.pages import printable
 
 _LANGUAGE = "([A-Za-z]{2,3}(?:_[A-Za-z0-9_]+)?)"
 _DIRECTION = re.compile(f"{_LANGUAGE}-{_LANGUAGE}")

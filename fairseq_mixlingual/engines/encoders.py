@@ -1,4 +1,4 @@
-"""The networks behind BERTScore and LaSE. Of all scoring, only this module loads torch."""
+"""The networks behind BERTScore, LaSE, evidence across languages and the check of support."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 Vectors = NDArray[np.float32]  # (count, width), each of length 1
 
 BATCH = 32
+ENTAILED = ("entailment", "entailed", "supported", "consistent")
 LONGEST = 512  # tokens, for a tokenizer that states no limit
 
 
@@ -81,7 +82,7 @@ class SentenceEncoder:
 
     def __init__(self, model: str, device: str | None) -> None:
         import_transformers()
-        library, self.name = import_extra("sentence_transformers", "metrics"), _described(model)
+        library, self.name = import_extra("sentence_transformers", "pretrained"), _described(model)
         with _loading(model) as (name, options):
             self._network = library.SentenceTransformer(name, device=_device(device), **options)
         self.room, self.truncated = self._network.max_seq_length, 0
@@ -90,6 +91,48 @@ class SentenceEncoder:
         sizes = map(len, self._network.tokenizer(list(texts), verbose=False)["input_ids"])
         self.truncated += sum(size > self.room for size in sizes)
         return self._network.encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
+
+
+class EntailmentModel:
+    """A classifier of a premise and a hypothesis, one of whose labels is entailment."""
+
+    def __init__(self, model: str, device: str | None) -> None:
+        transformers, self.name = import_transformers(), _described(model)
+        with _loading(model) as (name, options):
+            config = transformers.AutoConfig.from_pretrained(name, **options)
+            labels = [n for n, label in config.id2label.items() if str(label).lower() in ENTAILED]
+            if len(labels) != 1 or config.num_labels < 2:
+                raise InputError(
+                    f"{model} has no label called entailment; give --checker a model that was "
+                    "trained for NLI, such as facebook/bart-large-mnli"
+                )
+            network = transformers.AutoModelForSequenceClassification.from_pretrained(
+                name, dtype=torch.float32, **options
+            )
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+        self._network, self._label = network.to(_device(device)).eval(), labels[0]
+        self._longest = min(self._tokenizer.model_max_length, LONGEST)
+
+    @torch.inference_mode()
+    @without_cudnn_attention()
+    def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """The probability that each premise entails its hypothesis."""
+        found: dict[tuple[str, str], float] = {}
+        order = sorted(set(pairs), key=lambda pair: (len(pair[0] + pair[1]), pair))
+        size = BATCH if self._network.device.type == "cuda" else 4  # a CPU pays for padding
+        for start in range(0, len(order), size):
+            batch = order[start : start + size]
+            inputs = self._tokenizer(
+                *map(list, zip(*batch, strict=True)),
+                padding=True,
+                truncation=True,
+                max_length=self._longest,
+                split_special_tokens=True,
+                return_tensors="pt",
+            )
+            logits = self._network(**inputs.to(self._network.device)).logits
+            found.update(zip(batch, logits.softmax(1)[:, self._label].tolist(), strict=True))
+        return [found[pair] for pair in pairs]
 
 
 def warn_of_truncation(encoder: TokenEncoder | SentenceEncoder) -> None:

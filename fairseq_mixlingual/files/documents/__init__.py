@@ -1,0 +1,1 @@
+"""Files that hold one document: web pages, PDF, Word, Markdown, subtitles and plain text."""
