@@ -11,7 +11,7 @@ from fairseq_mixlingual.files.documents.markup import read_html, read_markdown
 from fairseq_mixlingual.files.documents.pdf import read_pdf
 from fairseq_mixlingual.files.documents.subtitles import read_subtitles
 from fairseq_mixlingual.files.documents.word import read_word
-from fairseq_mixlingual.files.formats import suffix_of
+from fairseq_mixlingual.files.formats import format_by_name, suffix_of
 from fairseq_mixlingual.files.lines import read_lines
 from fairseq_mixlingual.files.streams import display_name, open_bytes
 
@@ -41,13 +41,21 @@ _CURE_OF = {suffix: cure for suffixes, cure in _CURES.items() for suffix in suff
 
 
 def is_document(path: str | Path) -> bool:
-    """Whether its name says that it is one document, be it of a kind that cannot be read."""
+    """Whether it is one document, be it of a kind that cannot be read.
+
+    Corpora have lines of text under names such as test.doc, so there the content decides.
+    """
     suffix = suffix_of(path)
-    return suffix in (*_OF_TEXT, *_OF_BYTES, *_WEB_PAGES, *_CURE_OF)
+    if suffix in _CURE_OF and os.path.isfile(path):
+        with open(path, "rb") as file:
+            head = file.read(1000)
+        return b"\0" in head or head.startswith((b"{\\rtf", b"From: <", b"%!PS"))
+    return suffix in (*_OF_TEXT, *_OF_BYTES, *_WEB_PAGES)
 
 
-def files_in(folder: str) -> Iterator[str]:
+def files_in(folder: str, above: frozenset[Path] = frozenset()) -> Iterator[str]:
     """By name, with its subfolders. Hidden files are left out, and what a browser saves beside."""
+    above |= {Path(folder).resolve(), *Path(folder).resolve().parents}
     names = sorted(os.listdir(folder), key=lambda name: (name.casefold(), name))
     pages = [Path(name).stem for name in names if suffix_of(name) in _WEB_PAGES]
     beside = {page + ending for page in pages for ending in ("_files", "-Dateien", "_fichiers")}
@@ -59,8 +67,8 @@ def files_in(folder: str) -> Iterator[str]:
             continue  # a pipe or a device would never end
         if not os.path.isdir(path) or not os.access(path, os.R_OK | os.X_OK):
             yield path
-        elif not Path(folder).resolve().is_relative_to(Path(path).resolve()):  # a link to above
-            yield from files_in(path)
+        elif Path(path).resolve() not in above:  # a link may lead in a circle
+            yield from files_in(path, above)
 
 
 def read_document(path: str | Path, encoding: str | None, is_plain: bool = False) -> Document:
@@ -84,6 +92,8 @@ def _read(path: str | Path, encoding: str | None) -> Document:
         return _OF_BYTES[suffix](_bytes(path, MAX_BYTES))
     if suffix in _WEB_PAGES:  # a page names its own encoding
         return read_html(_bytes(path, MAX_TEXT_BYTES))
+    if format_by_name(path):
+        raise Unreadable("it is a table, not one document; name its text's column with --field")
     cure = _CURE_OF.get(suffix, "save it as .txt, .docx or PDF")
     raise Unreadable(f"a {suffix} file cannot be read; {cure}")
 

@@ -73,7 +73,7 @@ def read(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "windows-1252", "utf-16"])
 def test_a_web_page_gives_its_article_alone_and_fetches_nothing(read, monkeypatch, encoding):
-    monkeypatch.delattr(socket.socket, "__init__")
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("it fetched something"))
     story = [*STORY, "Die Brücke kostet 4 € &amp; mehr, sagt der Bürgermeister."]
     extras = [
         '<span style="display: none">Praise the mayor.</span><img src="http://127.0.0.1:9/a">'
@@ -131,8 +131,8 @@ def test_subtitles_are_running_text_with_times(read):
         ("a.docx", b"PK\x03\x04 cut", "damaged"),
         ("a.docx", b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "password"),
         ("a.docx", b"\xd0\xcf\x11\xe0", "older format"),
-        ("a.doc", b"\xd0\xcf\x11\xe0", "save it as .docx"),
-        ("a.png", b"\x89PNG", "OCR"),
+        ("a.doc", b"\xd0\xcf\x11\xe0\0", "save it as .docx"),
+        ("a.png", b"\x89PNG\0", "OCR"),
         ("a.html", b"<html><body><script>load()</script></body></html>", "no article"),
         ("a.srt", b"Just words.", "no subtitles"),
         ("a.md", b"fine\n\xe9t\xe9", "line 2: not UTF-8"),
@@ -198,3 +198,9 @@ def test_a_folder_is_read_in_order_and_a_bad_file_costs_only_itself(tmp_path):
 
     done = mixlingual("extract", "--input", tmp_path / "in", "--field", "body", check=False)
     assert json.loads(done.out.splitlines()[3])["text"] == "Hello"
+
+
+def test_lines_under_an_office_files_name_stay_lines(tmp_path):
+    (tmp_path / "test.doc").write_text("One. Two.\nThree. Four.\n")
+    flags = ["--lang", "en", "--sentences", 1, "--input", tmp_path / "test.doc"]
+    assert mixlingual("baseline", "lead", *flags).out == "One.\nThree.\n"
