@@ -42,7 +42,12 @@ class Condenser:
         model = self.step.model
         is_trained_on_news = model.is_published and not model.follows_instructions
         is_far_over = self.room in NEWS_ROOMS and size > 1.5 * self.room
-        if is_trained_on_news and is_far_over and not selection.opens_with_its_subject():
+        if (
+            is_trained_on_news
+            and is_far_over
+            and selection.is_speech()
+            and not selection.opens_with_its_subject()
+        ):
             kept = selection.key_points(KEY_POINTS)
         else:
             kept = selection.opening_and_typical(self.room * math.sqrt(self.room / size))

@@ -132,12 +132,18 @@ class Router:
         # As in fairseq-generate, the raw search is the one route that fits the languages.
         source, target = request.source_lang, request.target_lang
         is_one_language = not target or bool(source and is_same_language(source, target))
+
+        def stays_in_one_language(route: Route) -> bool:
+            if route.target == ANY:
+                return is_one_language
+            return bool(source and is_same_language(source, route.target))
+
         fitting = (
             route.objective
             for route in generating_routes(self._model.routes)
             if self._fits(request.source_lang, route.source)
             and self._fits(request.target_lang, route.target)
-            and not (route.objective == "cls" and route.target == ANY and is_one_language)
+            and not (route.objective == "cls" and stays_in_one_language(route))
         )
         may_be_asked = self._model.follows_instructions and not is_one_language
         return next(fitting, "cls" if may_be_asked else None)

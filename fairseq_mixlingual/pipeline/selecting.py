@@ -16,6 +16,9 @@ from fairseq_mixlingual.text.words import is_unspaced, split_words
 MOST_SHARES = 4  # a part gives no more than so many times its even share, or one sentence
 WINDOW = 150  # words
 RICH_OPENING = 1.12  # times the weight of the median window
+SPOKEN = 0.35  # of the sentences
+_FIRST_PERSON = frozenset({"i", "my", "we", "our"})
+_QUOTATION = re.compile('["“”]')
 _NUMBER = re.compile(r"\d[\d.,]*")
 _ANNOTATION = re.compile(r"\{\w+\}|\[\w+\]")  # as in a transcript's [inaudible]
 
@@ -43,6 +46,15 @@ class Selection:
         self._weights: dict[str, float] = {}
         self._chosen: set[Passage] = set()
         self._taken = Counter[int]()  # pieces, by part
+
+    def is_speech(self) -> bool:
+        """Whether many of its sentences have a speaker's name, or in English the first person."""
+        spoken = [
+            bool(each.speaker) or not _FIRST_PERSON.isdisjoint(words)
+            for each, words in self._words.items()
+            if not _QUOTATION.search(each.text)
+        ]
+        return sum(spoken) > SPOKEN * len(self._words)
 
     def opens_with_its_subject(self) -> bool:
         weights = self._subject_weights()

@@ -110,9 +110,7 @@ def test_a_translation_is_not_condensed(pretrained):
 
 def test_a_news_model_gets_the_key_points_of_a_talk_but_the_opening_of_a_paper():
     greeting = [f"Hi, good to see you all in room {name}." for name in "ABCDEFGHIJKLMNOPQRSTUVWXYZ"]
-    chatter = [
-        f"Well, {a} told {b} so, you know." for a in "abcdefghijklm" for b in "nopqrstuvwxyz"
-    ]
+    chatter = [f"Well, {a} told {b} so, I think." for a in "abcdefghijklm" for b in "nopqrstuvwxyz"]
     terms = ["revenue", "margins", "dividend", "turbines", "exports", "salaries", "licences"]
     points = [
         f"Our {term} rose {n} percent, and so did {terms[n - 1]}." for n, term in enumerate(terms)
@@ -126,6 +124,8 @@ def test_a_news_model_gets_the_key_points_of_a_talk_but_the_opening_of_a_paper()
 
     talk = given([*greeting, *chatter[:90], *points, *chatter[90:]])
     assert " ".join(points) in talk and len(talk.split()) <= 400
+    news = [each.replace("I think", "he said") for each in chatter]
+    assert given([*greeting, *news, *points]).startswith(" ".join(greeting[:9]))
     assert given([*points, *greeting, *chatter]).startswith(" ".join([*points, *greeting[:9]]))
 
 

@@ -98,3 +98,8 @@ def test_a_missing_route_is_refused_in_the_users_words(routes, options, message)
         model.details([TEXTS["en"]], **options)
     assert not model.steps
     assert not re.search(r"(?<!`objective` )(?<!opus-)\b(ms|mt|cls)\b", str(refusal.value))
+
+
+def test_a_raw_text_in_the_only_language_that_a_model_writes_is_summarized():
+    model = scripted("cls * en, ms en en, mt * en", "Sales grew.")
+    assert model.summarize(["Sales grew in Lima."], source_lang="en", raw=True) == ["Sales grew."]
