@@ -48,10 +48,11 @@ def test_the_first_screen_prints_what_it_shows():
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("forked_commands")
-def test_the_papers_method_runs_with_fewer_updates(corpus, tmp_path):
+def test_the_papers_method_runs_with_fewer_updates(corpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # where the forked commands run
     (script,) = (each for each in blocks("sh") if "fairseq-train" in each)
     script = script.replace("corpora.yaml", str(corpus / "corpora.yaml"))
     script = script.replace("--max-update 1000", "--max-update 2 --max-valid-steps 1")
     script = script.replace("--scoring", "--max-len-b 3 --scoring")
-    done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(["bash", "-ec", script], capture_output=True, text=True)
     assert done.returncode == 0 and "rouge1 = " in done.stdout.splitlines()[-1], done.stderr
