@@ -55,6 +55,7 @@ setup(
         "language_data>=1.3,<2",
         "msgspec>=0.19,<1",
         "numpy>=1.24,<3",
+        "polib>=1.2,<2",
         "py3langid>=0.4,<1",
         "pyyaml>=6",
         "regex",

@@ -47,6 +47,7 @@ class StoredTask(msgspec.Struct):
     network: PublicNetwork | None
     origin: Origin
     command: list[str]
+    pivot: str | None = None
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class TaskState:
     network: Mapping[str, Any] | None = None  # of a public model: a `PublicNetwork`
     origin: Mapping[str, str] = field(default_factory=dict)  # its name, revision and licence
     command: Sequence[str] = ()  # the words of the command that trained it
+    pivot: str | None = None  # the language to summarize in, if translating too beat one step
 
     def model_type(self, arch: str = "mixlingual") -> str:
         """That of its family."""
@@ -86,6 +88,7 @@ class TaskState:
             "network": self.network and dict(self.network),
             "origin": without_folders(self.origin),
             "command": without_folders(list(self.command)),
+            "pivot": self.pivot,
         }
 
     @classmethod
@@ -108,6 +111,7 @@ class TaskState:
             record["network"],
             msgspec.to_builtins(checked.origin),
             checked.command,
+            checked.pivot,
         )
 
 

@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+NEW_ROWS = "new rows"  # fairseq passes an optimizer no names, but it keeps a weight's `param_group`
+
 
 class NewRows(nn.Module):
     """The last rows of an embedding, as a weight of their own.
@@ -18,6 +20,7 @@ class NewRows(nn.Module):
         self.first, self.scale = first, 1.0
         self._embedding = (embedding,)  # in a tuple, it is not a weight of this module too
         self.weight = nn.Parameter(embedding[first:].detach().clone())
+        self.weight.param_group = NEW_ROWS  # type: ignore[attr-defined]
 
     def belongs_to(self, embedding: Tensor) -> bool:
         return self._embedding[0] is embedding

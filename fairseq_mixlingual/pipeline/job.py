@@ -1,5 +1,6 @@
 """Running a pipeline over many texts: in groups, with progress, and losing no finished work."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 
 from fairseq_mixlingual.errors import FatalError, InputError
@@ -25,6 +26,7 @@ class Job:
         self._pipeline, self._total, self._saved = pipeline, total, saved
         self.chunk_size = BATCHES_A_CHUNK * pipeline.request.batch_size
         self.has_failures = False
+        self.summarized, self.seconds = 0, 0.0  # without the texts that were saved before
         self._failures: list[Exception] = []  # since the last text that was summarized
         self._has_succeeded = False
         title = "translating" if pipeline.request.objective == "mt" else "summarizing"
@@ -49,7 +51,10 @@ class Job:
                 if self._saved and (summary := self._saved.get(texts[index])):
                     summaries[index], self._has_succeeded = summary, True
             if left := [index for index in group if index not in summaries]:
+                started = time.perf_counter()
                 found = self._isolating_failures([texts[index] for index in left])
+                self.summarized += len(left)
+                self.seconds += time.perf_counter() - started
                 summaries.update(zip(left, found, strict=True))
             self._bar.update(len(group))
         return [summaries[index] for index in range(len(texts))]

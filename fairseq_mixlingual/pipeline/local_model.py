@@ -42,6 +42,7 @@ class LocalModel(TextModel):
             engine.parameters,
         )
         self._vocabulary, self._path = task.vocabulary, Path(name).expanduser()
+        self.pivot = task.pivot
         is_our_export = self._path.is_dir() and read_transformers_record(self._path) is not None
         self.is_published = bool(task.origin) and not task.command and not is_our_export
         self._encode = lru_cache(256)(self._vocabulary.encode)

@@ -189,7 +189,7 @@ class Router:
             )
 
     def _new_plan(self, source: str) -> Plan | None:
-        """The fewest steps, unless a translator was named for one of them."""
+        """The fewest steps, unless a translator was named, or the model does better in two."""
         if (target := self._target_for(source)) is None:
             return None
         if self._objective == "mt":
@@ -202,6 +202,12 @@ class Router:
             plans = [plan for plan in plans if plan.before and not plan.after]
         elif self._request.translator:
             plans = [plan for plan in plans if len(plan.steps) > 1] or plans
+        elif (pivot := self._model.pivot) and not self._objective:
+            plans = [
+                plan
+                for plan in plans
+                if plan.summarize and plan.summarize.route[1:] == (pivot, pivot)
+            ] or plans
         return min(plans, key=lambda plan: (len(plan.steps), bool(plan.before)), default=None)
 
     def _summarizing_plans(self, source: str, target: str) -> Iterator[Plan]:

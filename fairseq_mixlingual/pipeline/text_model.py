@@ -58,6 +58,7 @@ class TextModel(ABC):
     parameters: int = 0  # a measure of the work that a text takes
     is_published: bool = False  # whether others trained it, on ordinary prose
     follows_instructions: bool = False  # whether it is asked in words, as a chat model is
+    pivot: str | None = None  # the language to summarize in, where it does better in two steps
     instruction: str | None = None  # the user's own, for the objectives of `instructed`
     instructed: Collection[str] = ()
 

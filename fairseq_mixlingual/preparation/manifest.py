@@ -13,13 +13,14 @@ import yaml
 from fairseq_mixlingual.databin.corpus import MAX_WEIGHT, SIDES, Corpus
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.lines import read_lines
+from fairseq_mixlingual.preparation.bilingual import Dictionary, Translations, names_its_languages
 from fairseq_mixlingual.preparation.source import WILDCARD, Source, find_files
 from fairseq_mixlingual.text.languages import match_language
 
 REQUIRED = ("languages", "corpora")
 SETTINGS = ("vocab_size", "vocabulary")
 SPLITS = ("train", "valid", "test")
-OPTIONS = ("name", "format", "fields", "encoding", "lists", "weight", "machine_made")
+OPTIONS = ("name", "format", "fields", "encoding", "lists", "weight", "machine_made", "dictionary")
 LANGUAGE = re.compile(r"[A-Za-z0-9_]{1,32}")
 NAME = re.compile(r"\w[\w.-]{0,79}")
 MAX_PIECES = 1_000_000
@@ -42,6 +43,10 @@ class Entry:
     def __str__(self) -> str:
         return str(self.within(Path()))
 
+    @property
+    def is_dictionary(self) -> bool:
+        return isinstance(self.sources.get("train"), Dictionary)
+
     def within(self, data_bin: Path) -> Corpus:
         return Corpus.at(data_bin, self.kind, self.langs, self.name)
 
@@ -54,6 +59,9 @@ class Manifest:
     vocabulary: str | None  # a BERT's folder or Hugging Face name
     entries: list[Entry]
     exact_size: bool = True  # otherwise `vocab_size` gives way to what the text allows
+    draws_valid: bool = (
+        True  # whether a corpus without a valid set gives some training rows for one
+    )
 
     @property
     def files(self) -> list[Path]:
@@ -236,11 +244,19 @@ def _entry(item: Any, path: Path, languages: list[str], earlier: list[Entry]) ->
     patterns = {split: _strings(item, split, where) for split in SPLITS if split in item}
     if not patterns:
         raise InputError(f"{where}: this corpus has no files; add `train`")
-    sources = {}
+    is_dictionary = _boolean(item, "dictionary", where)
+    if is_dictionary and (kind != "parallel" or fields):
+        raise InputError(f"{where}: a dictionary has `kind: parallel`, and no `fields`")
+    sources: dict[str, Source] = {}
     for split, listed in patterns.items():
         try:
-            files = find_files(path.parent, listed, paired=sides == 2 and not fields)
-            sources[split] = Source(files, fields, format, encoding, lists)
+            if is_dictionary or (kind == "parallel" and names_its_languages(listed, format)):
+                reader = Dictionary if is_dictionary else Translations
+                files = find_files(path.parent, listed, paired=False)
+                sources[split] = reader(files, tuple(langs), format, encoding)
+            else:
+                files = find_files(path.parent, listed, paired=sides == 2 and not fields)
+                sources[split] = Source(files, fields, format, encoding, lists)
         except InputError as error:
             raise InputError(f"{where}, `{split}`: {error}") from None
 
@@ -254,10 +270,7 @@ def _entry(item: Any, path: Path, languages: list[str], earlier: list[Entry]) ->
     if name.lower() in taken:
         raise InputError(f"{where}: another corpus is called {name!r}; choose another `name`")
     weight = _positive(item, "weight", float(MAX_WEIGHT), where) if "weight" in item else 1.0
-    machine_made = (_string(item, "machine_made", where) or "false").lower()
-    if machine_made not in ("true", "false"):
-        raise InputError(f"{where}: `machine_made` must be true or false, not {machine_made!r}")
-    return Entry(kind, tuple(langs), name, weight, sources, machine_made == "true")
+    return Entry(kind, tuple(langs), name, weight, sources, _boolean(item, "machine_made", where))
 
 
 def _listed(lang: str, languages: list[str], where: str) -> str:
@@ -314,6 +327,13 @@ def _string(mapping: _Mapping, key: str, where: str) -> str | None:
     if key in mapping and not (mapping[key] and isinstance(mapping[key], str)):
         raise InputError(f"{where}: `{key}` must be a single value")
     return mapping.get(key)
+
+
+def _boolean(mapping: _Mapping, key: str, where: str) -> bool:
+    value = (_string(mapping, key, where) or "false").lower()
+    if value not in ("true", "false"):
+        raise InputError(f"{where}: `{key}` must be true or false, not {value!r}")
+    return value == "true"
 
 
 def _positive(mapping: _Mapping, key: str, most: float, where: str) -> Any:

@@ -84,7 +84,7 @@ def plan_corpora(
     manifest: Manifest, data_bin: Path, processes: int | None, keep_leaks: bool = False
 ) -> list[Plan]:
     scans = scan_all(manifest.entries, data_bin / WORK / "keys", processes)
-    return make_plans(scans, keep_leaks)
+    return make_plans(scans, keep_leaks, manifest.draws_valid)
 
 
 @contextmanager
@@ -94,7 +94,9 @@ def plans_of(manifest: Manifest) -> Iterator[list[Plan]]:
         yield plan_corpora(manifest, Path(folder), 1)
 
 
-def make_plans(scans: dict[Entry, dict[str, Scan]], keep_leaks: bool) -> list[Plan]:
+def make_plans(
+    scans: dict[Entry, dict[str, Scan]], keep_leaks: bool, draws_valid: bool = True
+) -> list[Plan]:
     plans = [
         Plan(entry, scanned, {split: np.ones(len(s.keys), bool) for split, s in scanned.items()})
         for entry, scanned in scans.items()
@@ -117,7 +119,12 @@ def make_plans(scans: dict[Entry, dict[str, Scan]], keep_leaks: bool) -> list[Pl
         if not keep_leaks:
             _drop_near_copies(plan, held_out, "given")
 
-    without_valid = [p for p in trained if "valid" not in p.rows and p.rows["train"].sum() > 1]
+    without_valid = [
+        plan
+        for plan in trained
+        if draws_valid and "valid" not in plan.rows and plan.rows["train"].sum() > 1
+        if not plan.entry.is_dictionary  # a word that was held out could not be guessed
+    ]
     for plan in without_valid:
         _draw_valid(plan)
     if not keep_leaks:

@@ -45,7 +45,7 @@ class Source:
     def batches(self) -> Iterator[tuple[Files, list[Row]]]:
         """Every row in order, a batch at a time, with the files that it came from."""
         for number, files in enumerate(self.files):
-            rows = _trimmed(files, self._read(files))
+            rows = self._rows(files)
             one_sided = max(len(files), len(self.fields)) == 1
             batch: list[Row] = [("",)] if number and one_sided else []  # a file ends a document
             size = 0
@@ -67,6 +67,9 @@ class Source:
         if any(a != b for a, b in sizes) or all(a <= 1 for a, _ in sizes):
             return None
         return len(sizes), sum(a for a, _ in sizes)
+
+    def _rows(self, files: Files) -> Iterator[Row]:
+        return _trimmed(files, self._read(files))
 
     def _read(self, files: Files) -> Iterator[Row]:
         if self.lists == "split":

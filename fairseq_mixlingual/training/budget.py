@@ -5,6 +5,11 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
+from fairseq_mixlingual.text.languages import match_language
+from fairseq_mixlingual.training.corpora import Corpora
+from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
+
 logger = logging.getLogger(__name__)
 
 
@@ -19,6 +24,21 @@ class Need(NamedTuple):
 KNOWN_LANGUAGES = Need("a model that knows both languages", 500, 0)
 NEW_SCRIPT = Need("a model that has to learn a new script", 50_000, 5_000)
 FROM_SCRATCH = Need("a model from scratch", 200_000, 5_000)
+NEW_SHARE = 0.2  # of a language's tokens; with more new ones, the model does not know its script
+
+
+def need_of(corpora: Corpora, start: Checkpoint | None, vocabulary: Vocabulary | None) -> Need:
+    if not (start and vocabulary):
+        return FROM_SCRATCH
+    known = start.task.vocabulary
+    for texts, lang in zip(zip(*corpora.sample, strict=True), corpora.route[1:], strict=True):
+        if known.public_tokenizer:
+            is_new = (vocabulary.encode_batch(texts, lang)[0] >= len(known)).mean() > NEW_SHARE
+        else:
+            is_new = not match_language(lang, known.languages)
+        if is_new:
+            return NEW_SCRIPT
+    return KNOWN_LANGUAGES
 
 
 @dataclass(frozen=True)

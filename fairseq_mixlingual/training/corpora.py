@@ -6,7 +6,7 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
+from itertools import compress, islice
 from pathlib import Path
 
 import numpy as np
@@ -78,6 +78,12 @@ def rows_of(source: Source) -> Iterator[Row]:
     return (row for _, rows in source.batches() for row in rows)
 
 
+def spread_rows(source: Source, most: int) -> list[Row]:
+    """Rows with both sides, evenly spaced among the first hundred times as many."""
+    rows = list(islice((row for row in rows_of(source) if all(map(str.strip, row))), 100 * most))
+    return rows[:: -(-len(rows) // most) or 1]
+
+
 def as_json(row: Row) -> str:
     return json.dumps(dict(zip(FIELDS, row, strict=True)), ensure_ascii=False) + "\n"
 
@@ -112,10 +118,7 @@ def from_table(
 ) -> Manifest:
     """With `data_lang`, the table is all in that language, and the pairs are yet to be made."""
     train = pairs_in([path], fields, format, encoding)
-    if not all(langs):
-        raise InputError(f"{path}: name the articles' language with -s, and the summaries' with -t")
-    source, target = (language_code(lang or "") for lang in langs)
-    pair = source, match_language(target, [source]) or target
+    pair = language_pair(path, langs)
     entries = [Entry("summaries", pair, "pairs", 1.0, {} if data_lang else {"train": train})]
     if data_lang:
         if not (own := match_language(language_code(data_lang), pair)):
@@ -168,60 +171,36 @@ def _led_by(manifest: Manifest, candidates: list[Entry]) -> Manifest:
     )
 
 
-def with_further_text(
+def for_a_teacher(path: Path, langs: Sequence[str | None]) -> Manifest:
+    """Its pairs are yet to be made."""
+    pair = language_pair(path, langs)
+    entries = [Entry("summaries", pair, "pairs", 1.0, {})]
+    return Manifest(path, list(dict.fromkeys(pair)), None, None, entries)
+
+
+def language_pair(path: Path, langs: Sequence[str | None]) -> tuple[str, str]:
+    if not all(langs):
+        raise InputError(f"{path}: name the articles' language with -s, and the summaries' with -t")
+    source, target = (language_code(lang or "") for lang in langs)
+    return source, match_language(target, [source]) or target
+
+
+def with_own_splits(
     manifest: Manifest,
-    parallel: Sequence[Sequence[str | Path]],
-    monolingual: Sequence[Sequence[str | Path]],
-    summaries: Sequence[Sequence[str | Path]],
+    given: Mapping[str, Sequence[str | Path]],
+    fields: Sequence[str],
+    encoding: str | None,
 ) -> Manifest:
-    """Each item holds the words of its flag: files, after a language for the last two."""
-    main, entries = manifest.entries[0], list(manifest.entries)
-    train = next(source for entry in entries for source in entry.sources.values())  # the user's own
-
-    def add(
-        kind: str, langs: tuple[str, ...], paths: Sequence[str | Path], fields: Sequence[str]
-    ) -> None:
-        if not 1 <= len(paths) <= len(langs):
-            raise InputError(
-                f"--{kind} takes {'one file' if len(langs) == 1 else 'one table, or two files'}"
-            )
-        is_table = len(paths) < len(langs)
-        files = find_files(Path(), list(map(str, paths)), paired=len(paths) == 2)
-        source = Source(files, tuple(fields) if is_table else (), None, train.encoding)
-        entries.append(Entry(kind, langs, f"further-{len(entries)}", 1.0, {"train": source}))
-
-    def listed(lang: str | Path) -> str:
-        if found := match_language(stored_code(str(lang)), main.langs):
-            return found
-        raise InputError(
-            f"further text starts with its language, {' or '.join(main.langs)}, not {lang}"
-        )
-
-    if parallel and main.langs[0] == main.langs[1]:
-        raise InputError("--parallel needs two languages; leave it out")
-    for paths in parallel:
-        add("parallel", main.langs, paths, main.langs)
-    for lang, *paths in monolingual:
-        add("monolingual", (listed(lang),), paths, ())
-    for lang, *paths in summaries:
-        add("summaries", (listed(lang),) * 2, paths, train.fields)
-    return replace(manifest, entries=entries)
-
-
-def with_own_splits(manifest: Manifest, given: Mapping[str, Sequence[str | Path]]) -> Manifest:
-    """Each of the user's valid and test sets is a table like that of the pairs, or two files."""
+    """Each of the user's valid and test sets is a table with these fields, or two files."""
     main, *others = manifest.entries
-    like = next(source for entry in manifest.entries for source in entry.sources.values())
     sources = dict(main.sources)
     for split, paths in given.items():
-        if len(paths) > 2 or (len(paths) == 1 and not like.fields):
-            advice = (
-                "one table, or two files" if like.fields else "two files that pair line by line"
+        if len(paths) > 2 or (len(paths) == 1 and not fields):
+            raise InputError(
+                f"--{split} takes two files that pair line by line, or one table with --fields"
             )
-            raise InputError(f"--{split} takes {advice}")
         if paths:
-            fields = like.fields if len(paths) == 1 else ()
-            sources[split] = pairs_in(paths, fields, None, like.encoding)
+            sources[split] = pairs_in(paths, fields if len(paths) == 1 else (), None, encoding)
     return replace(manifest, entries=[replace(main, sources=sources), *others])
 
 
@@ -241,7 +220,7 @@ def read_corpora(manifest: Manifest) -> Corpora:
     chosen = set(np.flatnonzero(whole)[:: max(1, int(whole.sum()) // SAMPLE)].tolist())
     sample = [row for number, row in enumerate(rows_of(main.sources["train"])) if number in chosen]
     for entry in manifest.entries:
-        for source in entry.sources.values():
+        for source in entry.sources.values() if not entry.is_dictionary else ():
             rows = sample if source is main.sources["train"] else next(source.batches())[1]
             check_languages(source, rows, entry.langs, main.langs)
     if sum(len(summary.encode()) - 2 * len(text.encode()) for text, summary in sample) > 0:

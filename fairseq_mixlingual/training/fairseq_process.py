@@ -22,6 +22,8 @@ from fairseq_mixlingual.plugin import events
 
 logger = logging.getLogger(__name__)
 
+# glibc would map each large gradient anew, and the page faults take an eighth of an update.
+_KEEPING_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**32)}
 _OUT_OF_MEMORY = (
     "a batch does not fit in the GPU's memory, and is skipped; free the GPU, or start a new run "
     "that ends with `-- --max-tokens 1024 --checkpoint-activations`"
@@ -31,11 +33,11 @@ _OUT_OF_MEMORY = (
 class Progress:
     """Shows the events of a run."""
 
-    def __init__(self, seconds: float, shown: bool) -> None:
-        self.seconds, self.loss, self.rouge1 = seconds, "?", "?"
+    def __init__(self, seconds: float, shown: bool, title: str = "training") -> None:
+        self.seconds, self.loss, self.rouge1 = seconds, "?", None
         self.skipped, self.error = 0, ""
         self.bar = progress_bar(
-            "", seconds, shown, bar_format="training {percentage:3.0f}% |{bar}| {desc}"
+            "", seconds, shown, bar_format=title + " {percentage:3.0f}% |{bar}| {desc}"
         )
 
     def take(self, event: dict[str, Any]) -> None:
@@ -54,12 +56,13 @@ class Progress:
                 self.loss = loss
                 self.bar.update(min(seconds, self.seconds) - self.bar.n)
         left = tqdm.format_interval(self.seconds - self.bar.n)
-        description = f"{left} left, loss {self.loss}, valid ROUGE-1 {self.rouge1}"
+        description = f"{left} left, loss {self.loss}"
+        description += f", valid ROUGE-1 {self.rouge1}" if self.rouge1 else ""
         self.bar.set_description_str(description, refresh=False)
 
 
 def run_fairseq_train(
-    command: list[str], log: Path, seconds: float, lock: Path, shown: bool
+    command: list[str], log: Path, title: str, seconds: float, lock: Path, shown: bool
 ) -> None:
     """It writes to the log itself, so it loses nothing if this process is killed."""
     places = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
@@ -71,11 +74,16 @@ def run_fairseq_train(
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
-            env=os.environ | {events.FILE_VARIABLE: growing.name, events.LOCK_VARIABLE: str(lock)},
+            env={
+                **_KEEPING_MEMORY,
+                **os.environ,
+                events.FILE_VARIABLE: growing.name,
+                events.LOCK_VARIABLE: str(lock),
+            },
             # Ctrl-C reaches it too, and would end it before it has saved.
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN),
         )
-        progress, pending, running = Progress(seconds, shown), b"", True
+        progress, pending, running = Progress(seconds, shown, title), b"", True
         with progress.bar, _passing_on_signals(process):
             while running:
                 with suppress(subprocess.TimeoutExpired):

@@ -27,12 +27,13 @@ FORMAT = Format("run")
 LOCK, FAIRSEQ_LOCK = ".lock", ".fairseq.lock"
 WRITTEN = (
     *("run.json", "start.pt", "model.pt", "train.log", "test.jsonl", "scores.json", "report.html"),
-    *("data", "data-bin", "checkpoints", "outputs"),
+    *("pretrained.pt", "pretraining.log"),
+    *("data", "data-bin", "checkpoints", "pretraining", "outputs"),
 )
 BATCH_MULTIPLE = "--required-batch-size-multiple"
-TRANSLATED = "translated"  # it is written before the recipe can be chosen
-# The start, the model and three checkpoints, each with the optimizer's two moments, in float32.
-BYTES_A_PARAMETER = 4 * (2 + 3 * 3)
+TRANSLATED, LABELLED = "translated", "labelled"  # they are written before the recipe can be chosen
+# The start, the two models and three checkpoints, each with two moments, all in float32.
+BYTES_A_PARAMETER = 4 * (3 + 3 * 3)
 
 
 class StoredRun(msgspec.Struct):
@@ -59,7 +60,10 @@ class RunFolder:
         path = self / "run.json"
         if not path.is_file():
             names = {each.name for each in self.path.iterdir()} if self.path.is_dir() else set()
-            if any(name[0] != "." for name in names - {TRANSLATED}) or self.path.is_file():
+            if (
+                any(name[0] != "." for name in names - {TRANSLATED, LABELLED})
+                or self.path.is_file()
+            ):
                 raise InputError(f"{self.path} holds something other than a run; name a new folder")
             return None
         with reporting_damage(f"{path} is damaged; name a new folder"):
@@ -83,7 +87,8 @@ class RunFolder:
 
     @property
     def has_trained(self) -> bool:
-        return any((self / "checkpoints").glob("*.pt")) or (self / "model.pt").exists()
+        patterns = "checkpoints/*.pt", "pretraining/*.pt", "pretrained.pt", "model.pt"
+        return any(any(self.path.glob(pattern)) for pattern in patterns)
 
     def resumable(self, request: dict[str, Any]) -> Recipe | None:
         """The earlier recipe, for the same request. Another may not replace a trained run."""
@@ -101,7 +106,7 @@ class RunFolder:
         """Clear what an attempt that never trained has left."""
         for name in ("data", "data-bin"):
             shutil.rmtree(self / name, ignore_errors=True)
-        for name in ("start.pt", "train.log"):
+        for name in ("start.pt", "train.log", "pretraining.log"):
             (self / name).unlink(missing_ok=True)
         with atomic_write(self / "run.json") as file:
             json.dump(
@@ -126,14 +131,14 @@ class RunFolder:
 
     def finish(self) -> None:
         """Delete what only going on needed. Checkpoints that the user's flags asked for stay."""
-        for name in (
-            "start.pt",
-            "checkpoints/checkpoint_last.pt",
-            "checkpoints/checkpoint_best.pt",
-        ):
-            (self / name).unlink(missing_ok=True)
+        (self / "start.pt").unlink(missing_ok=True)
+        self.remove_checkpoints("checkpoints")
+
+    def remove_checkpoints(self, stage: str) -> None:
+        for name in ("checkpoint_last.pt", "checkpoint_best.pt"):
+            (self / stage / name).unlink(missing_ok=True)
         with suppress(OSError):
-            (self / "checkpoints").rmdir()
+            (self / stage).rmdir()
 
     def check_room(self, parameters: int) -> None:
         existing = next(

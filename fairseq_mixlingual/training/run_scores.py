@@ -14,19 +14,22 @@ from fairseq_mixlingual.evaluation.baselines.lead import best_word_count, lead_w
 from fairseq_mixlingual.evaluation.baselines.nearest import nearest_summaries
 from fairseq_mixlingual.evaluation.report.comparison import TestSet, compare
 from fairseq_mixlingual.evaluation.report.comparison_page import write_report
+from fairseq_mixlingual.evaluation.report.inputs import logs_in
 from fairseq_mixlingual.evaluation.report.verdict import LONGER, judge
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
 from fairseq_mixlingual.files.atomic import atomic_write
 from fairseq_mixlingual.files.lines import read_lines
-from fairseq_mixlingual.pipeline.job import summarize_all
 from fairseq_mixlingual.pipeline.local_model import LocalModel
 from fairseq_mixlingual.pipeline.pipeline import Pipeline
 from fairseq_mixlingual.pipeline.request import Request
 from fairseq_mixlingual.preparation.manifest import Manifest
 from fairseq_mixlingual.preparation.source import Row, Source
+from fairseq_mixlingual.training.arguments import Arguments
 from fairseq_mixlingual.training.corpora import as_json, route_of, rows_of
 from fairseq_mixlingual.training.recipe import Recipe
+from fairseq_mixlingual.training.route_choice import described
 from fairseq_mixlingual.training.run_folder import RunFolder
+from fairseq_mixlingual.training.teaching import Teacher, timed
 from fairseq_mixlingual.training.untuned import best_method
 
 logger = logging.getLogger(__name__)
@@ -39,20 +42,29 @@ def score_run(
     run: RunFolder,
     manifest: Manifest,
     recipe: Recipe,
+    given: Arguments,
     machine_made: bool,
+    teacher: Teacher | None,
     device: str | None,
-    progress: bool,
 ) -> None:
     """Write the outputs, report.html and scores.json."""
-    route, sources = route_of(manifest), manifest.entries[0].sources
+    route, sources, progress = route_of(manifest), manifest.entries[0].sources, given.progress
     test, valid = _pairs(sources["test"], None), _pairs(sources["valid"], SAMPLE)
     articles, references = map(list, zip(*test, strict=True))
 
     model = _open(run / "model.pt", device)
-    summaries = summarize_all(Pipeline(model, Request(*route)), articles, progress)
+    way = described(model.pivot, model.routes[0])
+    summaries, effort = timed(Pipeline(model, Request(None, *route[1:])), articles, progress)
     withheld = Counter(each.problems[0].kind for each in summaries if each.is_withheld)
-    outputs = {"model": [summary.text for summary in summaries]}
+    outputs, efforts = {"model": [summary.text for summary in summaries]}, {}
     del model
+
+    if teacher and machine_made:  # the references are its own summaries
+        outputs["teacher"], efforts = references, {"teacher": teacher.labelling_effort}
+    elif teacher:
+        taught, efforts["teacher"] = teacher.summarize(articles)
+        outputs["teacher"] = [summary.text for summary in taught]
+        teacher.close()
 
     description = None
     if (run / "start.pt").exists():
@@ -72,13 +84,17 @@ def score_run(
             file.writelines(lines)
 
     texts = TestSet(articles, references, route.source, route.target, outputs, (), machine_made)
-    found = compare(texts)
+    found = compare(texts, given.xlsum)
     own, advice = found.diagnostics["model"], recipe.shortfall or LONGER
     verdict = judge(found.systems, own, found.references, route.target, withheld, advice)
     found = replace(found, verdict=verdict)
-    write_report(run / "report.html", found, texts, [run / "train.log"])
+    if teacher:
+        found = replace(found, teacher=teacher.name, efforts={"model": effort, **efforts})
+    write_report(run / "report.html", found, texts, logs_in(run.path))
     with atomic_write(run / "scores.json") as file:  # the last, since it marks the run as finished
-        json.dump({**found.to_record(), "untuned_method": description}, file, indent=1)
+        json.dump(
+            {**found.to_record(), "method": way, "untuned_method": description}, file, indent=1
+        )
 
 
 def _open(path: Path, device: str | None) -> LocalModel:

@@ -11,9 +11,11 @@ from fairseq_mixlingual.preparation.keys import Keys
 from fairseq_mixlingual.preparation.manifest import Manifest
 from fairseq_mixlingual.preparation.new_pieces import with_pieces_for
 from fairseq_mixlingual.preparation.plan import Plan, plans_of
+from fairseq_mixlingual.training.arguments import Arguments
 from fairseq_mixlingual.training.corpora import ChosenRows, Corpora
+from fairseq_mixlingual.training.further_text import with_paired_summaries
 from fairseq_mixlingual.training.machine import Machine
-from fairseq_mixlingual.training.recipe import Recipe, make_recipe
+from fairseq_mixlingual.training.recipe import Planner, Recipe
 from fairseq_mixlingual.training.splitting import with_splits
 from fairseq_mixlingual.training.trained_articles import trained_articles
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
@@ -31,9 +33,10 @@ class Setup(NamedTuple):
     recipe: Recipe
 
 
-def set_up(corpora: Corpora, start: Checkpoint | None, minutes: float, machine: Machine) -> Setup:
+def set_up(corpora: Corpora, start: Checkpoint | None, given: Arguments, machine: Machine) -> Setup:
     trained = trained_articles(start)
-    manifest, vocabulary = with_splits(corpora, trained), start.task.vocabulary if start else None
+    manifest = replace(with_splits(corpora, trained), draws_valid=False)
+    vocabulary = start.task.vocabulary if start else None
     with plans_of(manifest) as plans:
         if start and vocabulary and vocabulary.public_tokenizer:
             if not machine.gpu_bytes and len(vocabulary) >= TRIMMED_FROM:
@@ -42,8 +45,10 @@ def set_up(corpora: Corpora, start: Checkpoint | None, minutes: float, machine: 
             vocabulary = with_pieces_for(start.task.vocabulary, plans)
             coverage.check_first_rows(manifest, vocabulary)
         texts = sum(plan.counts.get("train", 0) for plan in plans)
-        manifest = _without_leaks(manifest, plans[0])
-    recipe = make_recipe(corpora, start, vocabulary, texts, minutes, machine)
+        manifest = with_paired_summaries(_without_leaks(manifest, plans[0]))
+    recipe = Planner(given, replace(corpora, manifest=manifest), start, vocabulary, machine).recipe(
+        texts
+    )
     return Setup(manifest, start, vocabulary, trained, recipe)
 
 
@@ -54,6 +59,5 @@ def _without_leaks(manifest: Manifest, plan: Plan) -> Manifest:
             f"{count:,} training pairs would give away valid or test pairs, and are left out"
         )
     train = ChosenRows.of(main.sources["train"], plan.rows["train"])
-    return replace(
-        manifest, entries=[replace(main, sources=main.sources | {"train": train}), *others]
-    )
+    main = replace(main, sources=main.sources | {"train": train})
+    return replace(manifest, entries=[main, *others])

@@ -7,6 +7,7 @@ from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.importing import hub
 from fairseq_mixlingual.importing.opening import open_checkpoint
+from fairseq_mixlingual.importing.shallow_decoder import with_decoder_layers
 from fairseq_mixlingual.text.languages import base_language, english_name
 from fairseq_mixlingual.training.machine import Machine
 from fairseq_mixlingual.vocabulary.framing import Route
@@ -24,7 +25,9 @@ MEDIUM_GPU = 16 * 2**30  # t5-base needs about 13 GiB in float32
 LARGE_GPU = 20 * 2**30  # holds 600 million parameters, their optimizer and a batch
 
 
-def open_start(name: str | None, route: Route, machine: Machine) -> Checkpoint | None:
+def open_start(
+    name: str | None, route: Route, machine: Machine, decoder_layers: int | None = None
+) -> Checkpoint | None:
     """The named model, or the best that the hub offers. None stands for a new one."""
     if name == SCRATCH:
         return None
@@ -34,7 +37,7 @@ def open_start(name: str | None, route: Route, machine: Machine) -> Checkpoint |
         logger.info(
             f"{origin['name']} has {checkpoint.parameters:,} parameters; licence: {licence}"
         )
-    return checkpoint
+    return with_decoder_layers(checkpoint, decoder_layers) if decoder_layers else checkpoint
 
 
 def candidates(route: Route, machine: Machine) -> Iterator[tuple[str, str]]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.evaluation.baselines.lead import lead_sentences
 from fairseq_mixlingual.evaluation.scoring.rouge import Rouge
+from fairseq_mixlingual.evaluation.scoring.xlsum import XLSumRouge
 from fairseq_mixlingual.pipeline.job import summarize_all
 from fairseq_mixlingual.pipeline.pipeline import Pipeline
 from fairseq_mixlingual.pipeline.request import Request
@@ -35,14 +36,23 @@ def best_method(
 ) -> Method | None:
     """`search` is the trained model's, whose limit on length suits the references."""
     articles, references = zip(*valid[:: max(1, len(valid) // CHOOSING_ROWS)], strict=True)
-    methods, rouge = _methods(model, route, search, references), Rouge(route.target)
+    methods = _methods(model, route, search, references)
 
     def rouge1(method: Method) -> float:
-        outputs = method.outputs(articles, progress=False)
-        lines = rouge.score_lines(outputs, [[each] for each in references])
-        return fmean(line["rouge1"].f for line in lines)
+        return mean_rouge1(method.outputs(articles, progress=False), references, route.target)
 
     return max(methods, key=rouge1) if len(methods) > 1 else next(iter(methods), None)
+
+
+def mean_rouge1(
+    outputs: Sequence[str], references: Sequence[str], lang: str, xlsum: bool = False
+) -> float:
+    listed = [[each] for each in references]
+    if xlsum:
+        return fmean(
+            line["f"] for line in XLSumRouge(lang).score_lines(outputs, listed)["xlsum_rouge1"]
+        )
+    return fmean(line["rouge1"].f for line in Rouge(lang).score_lines(outputs, listed))
 
 
 def _methods(

@@ -11,6 +11,9 @@ from fairseq_mixlingual.vocabulary.segmenters import WORD_START, Segmenter
 
 # Unicode's noncharacters carry a character past a normalizer that would change it, such as "，".
 STAND_INS = [chr(code) for code in range(0xFDD0, 0xFDF0)]
+# As classes of characters that the regex module and the tokenizers library read alike.
+HAN_AND_KANA = "[\\p{Han}\u3001-\u30ff\uff01-\uff0f\uff1a-\uff1f]"
+LATIN_WORD = "[\\p{Latin}0-9#$@%]"
 NEVER = -1000.0  # the log-probability of a piece that only holds a row's place
 
 
@@ -41,6 +44,45 @@ class AddedPieces(Segmenter):
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         raise TypeError("the public tokenizer splits the text of every language")
+
+
+class WordStarts(Segmenter):
+    """Has a Latin word in Chinese or Japanese text split as it is after a space.
+
+    A name then has the same pieces in a text and in its translation, so a model can copy it.
+    The spaces between the two scripts are left out again when the pieces are joined.
+    """
+
+    type = "word starts"
+
+    @classmethod
+    def of(cls) -> "WordStarts":
+        return cls((), json.dumps({"unspaced": HAN_AND_KANA, "word": LATIN_WORD}).encode())
+
+    @property
+    def pieces(self) -> list[str]:
+        return []
+
+    def spellings(self) -> list[bytes]:
+        return []
+
+    def encode(self, texts: Sequence[str]) -> list[list[int]]:
+        raise TypeError("the public tokenizer splits the text of every language")
+
+    def applied_to(self, tokenizer: PublicTokenizer) -> PublicTokenizer:
+        unspaced, word = (json.loads(self.model)[name] for name in ("unspaced", "word"))
+        files, stored = tokenizer.files, tokenizer.stored
+        described = json.loads(files["tokenizer.json"])
+        between = f"(?<={unspaced}) (?={word})|(?<={word}) (?={unspaced})"
+        joining = _replacing({"Regex": between}, "")
+        parting = _replacing({"Regex": f"(?<={unspaced})(?={word})"}, " ")
+        normalizers = [*filter(None, [described["normalizer"]]), joining, parting]
+        described["normalizer"] = {"type": "Sequence", "normalizers": normalizers}
+        decoders = [described["decoder"], {"type": "Fuse"}, joining]
+        described["decoder"] = {"type": "Sequence", "decoders": decoders}
+        files["tokenizer.json"] = json.dumps(described, ensure_ascii=False).encode()
+        parts = files, stored["tokens"], stored["special"], tokenizer.controls
+        return tokenizer.of(tokenizer.languages, *parts, **stored["settings"] | {"joined": between})
 
 
 def can_extend(tokenizer: PublicTokenizer) -> bool:
@@ -87,9 +129,11 @@ def is_normalized_away(character: str) -> bool:
 
 
 def _keeping(normalizer: dict[str, Any], characters: list[str]) -> dict[str, Any]:
-    def replacing(old: str, new: str) -> dict[str, Any]:
-        return {"type": "Replace", "pattern": {"String": old}, "content": new}
-
     pairs = list(zip(characters, STAND_INS, strict=False))
-    steps = [*(replacing(a, b) for a, b in pairs), normalizer, *(replacing(b, a) for a, b in pairs)]
-    return {"type": "Sequence", "normalizers": steps}
+    hiding = [_replacing({"String": own}, stand_in) for own, stand_in in pairs]
+    restoring = [_replacing({"String": stand_in}, own) for own, stand_in in pairs]
+    return {"type": "Sequence", "normalizers": [*hiding, normalizer, *restoring]}
+
+
+def _replacing(pattern: dict[str, str], new: str) -> dict[str, Any]:
+    return {"type": "Replace", "pattern": pattern, "content": new}

@@ -12,6 +12,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
+import regex
 from sentencepiece import SentencePieceProcessor
 
 from fairseq_mixlingual.errors import import_extra
@@ -88,6 +89,8 @@ class PublicTokenizer(Segmenter):
     def clean_up(self, text: str) -> str:
         for spaced in _SPACED if self.stored["settings"].get("clean_up_spaces") else ():
             text = text.replace(spaced, spaced.replace(" ", ""))
+        if joined := self.stored["settings"].get("joined"):  # see `WordStarts`
+            text = regex.sub(joined, "", text)
         return text
 
     def _spelling(self, token: str) -> bytes:

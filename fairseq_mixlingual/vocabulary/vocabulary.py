@@ -19,7 +19,7 @@ from fairseq_mixlingual.files.stored import read_json, reporting_damage
 from fairseq_mixlingual.files.versions import Format
 from fairseq_mixlingual.text.languages import base_language, match_language
 from fairseq_mixlingual.vocabulary import symbols
-from fairseq_mixlingual.vocabulary.added_pieces import AddedPieces, NewPiece, extended
+from fairseq_mixlingual.vocabulary.added_pieces import AddedPieces, NewPiece, WordStarts, extended
 from fairseq_mixlingual.vocabulary.conventions import Conventions
 from fairseq_mixlingual.vocabulary.public_tokenizers import (
     AddedSymbols,
@@ -33,7 +33,7 @@ from fairseq_mixlingual.vocabulary.wordpieces import WordPieces
 Tokens = NDArray[np.int64]
 
 GAP = "\ufffd"  # Unicode's sign for a character that was lost
-FORMAT = Format("vocabulary", [lambda record: {**record, "conventions": None}, dict])
+FORMAT = Format("vocabulary", [lambda record: {**record, "conventions": None}, dict, dict])
 SEGMENTERS: dict[str, type[Segmenter]] = {
     each.type: each
     for each in (
@@ -43,6 +43,7 @@ SEGMENTERS: dict[str, type[Segmenter]] = {
         MappedSentencePieces,
         AddedSymbols,
         AddedPieces,
+        WordStarts,
     )
 }
 
@@ -158,7 +159,9 @@ class Vocabulary:
         """With its added pieces."""
         if not isinstance(first := self.segmenters[0], PublicTokenizer):
             return None
-        return extended(first, self.symbols, self.added_pieces) if self.added_pieces else first
+        tokenizer = extended(first, self.symbols, self.added_pieces) if self.added_pieces else first
+        word_starts = next((each for each in self.segmenters if isinstance(each, WordStarts)), None)
+        return word_starts.applied_to(tokenizer) if word_starts else tokenizer
 
     @property
     def wordpieces(self) -> WordPieces | None:

@@ -1,7 +1,7 @@
 """Systems on one test set, as numbers. Every table and page prints this, and a run stores it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,11 +15,24 @@ from fairseq_mixlingual.evaluation.scoring.score import score_texts
 from fairseq_mixlingual.evaluation.scoring.statistics import paired_test
 from fairseq_mixlingual.evaluation.scoring.support import Support
 from fairseq_mixlingual.evaluation.scoring.texts import as_texts
+from fairseq_mixlingual.files.pages import printable
 from fairseq_mixlingual.text.identification import wrong_language
 
 MACHINE_MADE = (
     "The test pairs are machine-made, so these scores cannot be compared with published ones."
 )
+MODEL_LABELLED = "The training summaries are model-labelled, by {teacher}."
+MODEL_LABELLED_TEST = (
+    "All summaries are model-labelled, by {teacher}, so these scores show only how closely a "
+    "system follows that model."
+)
+
+
+class Effort(NamedTuple):
+    """How a model got through the test articles."""
+
+    faults: float  # the percentage of them whose summary has a problem, or is withheld
+    texts_a_second: float | None  # None if all were saved from an earlier command
 
 
 @dataclass(frozen=True)
@@ -62,6 +75,8 @@ class Comparison:
     diagnostics: dict[str, Diagnostics]
     references: Diagnostics
     verdict: Verdict | None = None
+    teacher: str | None = None  # the model that labelled the training articles
+    efforts: dict[str, Effort] = field(default_factory=dict)  # of that model, and of its student
     line_scores: dict[str, Scores] = field(default_factory=dict)  # these are not stored
 
     @property
@@ -70,6 +85,9 @@ class Comparison:
 
     @property
     def caveat(self) -> str | None:
+        if self.teacher:
+            caveat = MODEL_LABELLED_TEST if self.machine_made_test else MODEL_LABELLED
+            return caveat.format(teacher=printable(self.teacher))
         return MACHINE_MADE if self.machine_made_test else None
 
     def to_record(self) -> dict[str, Any]:
@@ -82,6 +100,8 @@ class Comparison:
             "differences": self.differences,
             "diagnostics": {name: each._asdict() for name, each in self.diagnostics.items()},
             "references": self.references._asdict(),
+            "teacher": self.teacher,
+            "efforts": {name: each._asdict() for name, each in self.efforts.items()},
         }
 
     @classmethod
@@ -98,7 +118,14 @@ class Comparison:
             {name: named(Diagnostics, each) for name, each in record["diagnostics"].items()},
             named(Diagnostics, record["references"]),
             named(Verdict, record["verdict"]),
-        )
+        ).with_teacher_of(record)
+
+    def with_teacher_of(self, record: Mapping[str, Any]) -> "Comparison":
+        efforts = {
+            name: Effort(each["faults"], each["texts_a_second"])
+            for name, each in record.get("efforts", {}).items()
+        }
+        return replace(self, teacher=record.get("teacher"), efforts=efforts)
 
 
 class Checking(NamedTuple):

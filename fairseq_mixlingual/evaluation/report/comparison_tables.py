@@ -1,6 +1,7 @@
 """A comparison as a table: in plain text, Markdown or LaTeX."""
 
 from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 from fairseq_mixlingual.evaluation.report.comparison import Comparison
 from fairseq_mixlingual.evaluation.report.latex import latex
@@ -40,16 +41,21 @@ def table_of(comparison: Comparison, titles: Mapping[str, str] | None = None) ->
         for name, result in comparison.systems.items()
     ]
     table = rouge_table(heading_of(comparison), ["System"], [rows], names[comparison.main], metrics)
-    if "supported" not in comparison.systems[comparison.main]:
-        return table
-    shares = (result["supported"]["score"] for result in comparison.systems.values())
-    return _with_percentages(table, "Supported sentences", shares)
+    if comparison.efforts:
+        efforts = list(map(comparison.efforts.get, comparison.systems))
+        table = _with_column(table, "Faults", (each and each.faults for each in efforts))
+        rates = (each and each.texts_a_second for each in efforts)
+        table = _with_column(table, "Texts a second", rates, "{:.2f}")
+    if "supported" in comparison.systems[comparison.main]:
+        shares = (result["supported"]["score"] for result in comparison.systems.values())
+        table = _with_column(table, "Supported sentences", shares)
+    return table
 
 
-def _with_percentages(table: Table, title: str, shares: Iterable[float | None]) -> Table:
+def _with_column(table: Table, title: str, values: Iterable[Any], form: str = "{:.1f}%") -> Table:
     rows = [
-        [*row, "" if share is None else f"{share:.1f}%"]
-        for row, share in zip(table.groups[0], shares, strict=True)
+        [*row, "" if value is None else form.format(value)]
+        for row, value in zip(table.groups[0], values, strict=True)
     ]
     return table._replace(header=[*table.header, title], groups=[rows])
 
@@ -66,7 +72,7 @@ def signature_of(comparison: Comparison) -> str:
 def as_document(comparison: Comparison, suffix: str) -> str:
     """In the format of such a file, with all that the page says above its table."""
     shares = (comparison.diagnostics[name].wrong_language for name in comparison.systems)
-    table = _with_percentages(table_of(comparison), "Wrong language", shares)
+    table = _with_column(table_of(comparison), "Wrong language", shares)
     notes = filter(None, (comparison.verdict, comparison.caveat, note_of(comparison)))
     lines = comparison.systems[comparison.main]["lines"]
     signatures = {f"{lines:,} test lines": signature_of(comparison)}

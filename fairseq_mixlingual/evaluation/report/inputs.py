@@ -76,7 +76,8 @@ def read_run(folder: Path, checking: Checking | None = None) -> tuple[Comparison
         target_lang,
     )
     texts = replace(texts, machine_made=bool(record.get("machine_made_test")))
-    found = compare(texts, checking=checking)
+    xlsum = "xlsum_rouge1" in record.get("systems", {}).get(MAIN_SYSTEM, ())
+    found = compare(texts, xlsum, checking).with_teacher_of(record)
     if not verdict and found.main == MAIN_SYSTEM:
         verdict = judge(
             found.systems, found.diagnostics[MAIN_SYSTEM], found.references, target_lang
@@ -86,7 +87,8 @@ def read_run(folder: Path, checking: Checking | None = None) -> tuple[Comparison
 
 def logs_in(folder: Path) -> list[Path]:
     """A save folder's log, or else those of the stages of a pipeline."""
-    return list(folder.glob("train.log")) or sorted(folder.glob("[!.]*/train.log"))
+    own = [*folder.glob("pretraining.log"), *folder.glob("train.log")]
+    return own or sorted(folder.glob("[!.]*/train.log"))
 
 
 def check_logged(paths: Sequence[Path]) -> None:

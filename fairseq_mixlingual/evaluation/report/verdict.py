@@ -53,6 +53,7 @@ def judge(
 
 
 def _standing(scores: Mapping[str, float]) -> str:
-    best = max((name for name in scores if name != "model"), key=scores.__getitem__, default=None)
+    baselines = (name for name in scores if name not in ("model", "teacher"))
+    best = max(baselines, key=scores.__getitem__, default=None)
     beside = f", and the best baseline ({best}) {scores[best]:.1f}" if best else ""
     return f"It scores ROUGE-1 {scores['model']:.1f}{beside}."

@@ -38,6 +38,9 @@ class MixtureConfig(FairseqDataclass):
     )
 
     valid_objectives: Optional[str] = flag(None, "validate only on these of the objectives")
+    max_valid_examples: Optional[int] = flag(
+        None, "validate on a fixed random sample of so many examples of each corpus"
+    )
     valid_rouge: bool = flag(False, "log ROUGE when validating; implied by choosing the best by it")
     validate_interval_minutes: Optional[float] = flag(
         None, "validate and save after every so many minutes, instead of after each epoch"
@@ -74,6 +77,7 @@ def noise_rates(cfg: MixtureConfig) -> NoiseRates:
 def check(cfg: MixtureConfig) -> None:
     least = {"max_source_positions": 4, "max_target_positions": 4, "epoch_size": 1, "seed": 0}
     least |= {"max_pairs": 1, "valid_beam": 1, "mlm_span_length": 0, "dae_shuffle_window": 0}
+    least |= {"max_valid_examples": 1}
     for name, bound in least.items():
         if (value := getattr(cfg, name, None)) is not None and not value >= bound:
             raise InputError(f"--{name.replace('_', '-')} must be at least {bound}, not {value}")

@@ -86,6 +86,8 @@ class Loader:
             streams += (self.whole_targets if is_reference else self.selection).streams(name, split)
         if not streams:
             raise self.selection.missing(objectives, split)
+        if limit := self.cfg.max_valid_examples:
+            streams = [replace(stream, limit=limit) for stream in streams]
         self._check(streams, split)
         return self.dataset(Schedule(streams), seed=0, by_length=True)
 
