@@ -29,6 +29,16 @@ expect_arguments() {
     fi
 }
 
+# count_files "$@": how many arguments come before the first flag.
+count_files() {
+    local count=0
+    while (($#)) && [[ $1 != -* ]]; do
+        count=$((count + 1))
+        shift
+    done
+    echo "$count"
+}
+
 usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
 
 stage() { printf '\n== %s (at %d:%02d)\n' "$1" $((SECONDS / 60)) $((SECONDS % 60)) >&2; }

@@ -44,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--ref", metavar="FILE", help="the references")
     add("--hyp", action="append", metavar="[NAME=]FILE", help="a system's outputs; may be repeated")
     add("--lang", help="the language of the summaries, such as en or zh")
+    add("--xlsum", action="store_true", help="give XL-Sum's ROUGE in the table")
     add("--input", metavar="FILE", help="the articles")
     add("-s", "--source-lang", metavar="LANG", help="their language, to find untranslated outputs")
     add("--log", action="append", type=Path, metavar="FILE", help="a JSON log; may be repeated")
@@ -63,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"a folder brings its own files; leave out {args.run_dir} or --{flag}")
     has_texts = not (args.run_dir or args.log) or bool(set(given) & set(_TEXT_FLAGS))
     options = _read_texts(args) if has_texts else {}
-    options |= {name: vars(args)[name] for name in ("check", "checker", "encoder")}
+    options |= {name: vars(args)[name] for name in ("xlsum", "check", "checker", "encoder")}
     report(args.run_dir, args.output, logs=args.log or (), **options)
 
 

@@ -1,5 +1,6 @@
 """Files that pair texts with their translations: gettext's .po, and TMX."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
@@ -31,7 +32,9 @@ def read_po(path: Path, encoding: str | None) -> tuple[str, list[tuple[str, str]
     try:
         catalogue = polib.pofile("\n".join([*read_lines(path, encoding), ""]))
     except OSError as error:
-        raise InputError(f"{path}: {error}; check the file with msgfmt") from None
+        if not (line := re.search(r"\(line (\d+)\)", str(error))):
+            raise
+        raise error_at(path, int(line[1]), "not gettext's syntax; check it with msgfmt") from None
     pairs = []
     for entry in catalogue.translated_entries():
         forms = entry.msgstr_plural

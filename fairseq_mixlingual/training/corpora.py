@@ -34,8 +34,8 @@ class Corpora:
     """A manifest whose first entry holds the pairs to learn, and what one reading of them found."""
 
     manifest: Manifest
-    keys: Keys  # of its training rows
-    sample: list[Row]  # spread evenly over them
+    keys: Keys  # of its training rows, of which there may be none
+    sample: list[Row]  # spread evenly over them, or else over its valid rows
     pairs: int  # those rows, and the machine-made ones in the same direction
 
     @property
@@ -130,16 +130,20 @@ def from_table(
 def from_manifest(path: Path, langs: Sequence[str | None], translating: bool = False) -> Manifest:
     """With the summaries in the wanted direction first. Two languages go before one.
 
-    If `translating`, that first entry may have no training pairs yet.
+    If `translating`, that first entry may have no training pairs yet. Otherwise it has none only
+    if no other has any.
     """
     manifest = Manifest.load(path)
     wanted = [lang and (match_language(lang, manifest.languages) or lang) for lang in langs]
     fitting = [
         entry
         for entry in manifest.entries
-        if entry.kind == "summaries" and (translating or "train" in entry.sources)
+        if entry.kind == "summaries"
         if all(asked in (None, own) for asked, own in zip(wanted, entry.langs, strict=True))
     ]
+    if not translating:
+        trainable = [entry for entry in fitting if "train" in entry.sources]
+        fitting = trainable or [entry for entry in fitting if len(entry.sources) == 2]
     fitting = [entry for entry in fitting if len(set(entry.langs)) == 2] or fitting
     if translating and not fitting and all(wanted):
         pair = tuple(language_code(lang or "") for lang in wanted)
@@ -157,7 +161,8 @@ def with_main_pairs(manifest: Manifest) -> Manifest:
     """Led by pairs to train on. Machine-made ones get the valid and test sets that people wrote."""
     langs = manifest.entries[0].langs
     peers = [each for each in manifest.entries if (each.kind, each.langs) == ("summaries", langs)]
-    main, *others = _led_by(manifest, [each for each in peers if "train" in each.sources]).entries
+    trainable = [each for each in peers if "train" in each.sources]
+    main, *others = _led_by(manifest, trainable or peers).entries
     if main.machine_made:
         written = {split: manifest.written(main, split) for split in ("valid", "test")}
         main = replace(main, sources=main.sources | {s: own for s, own in written.items() if own})
@@ -207,6 +212,11 @@ def with_own_splits(
 def read_corpora(manifest: Manifest) -> Corpora:
     """Read the pairs once, and refuse too few of them, or languages that do not fit."""
     main = manifest.entries[0]
+    if "train" not in main.sources:
+        _check_all_languages(manifest, [])
+        return Corpora(
+            manifest, np.empty((0, 2), np.uint64), spread_rows(main.sources["valid"], SAMPLE), 0
+        )
     keys = np.concatenate([keys_of(rows) for _, rows in main.sources["train"].batches()])
     whole = (keys != BLANK).all(1)
     where = main.sources["train"].files[0][0]
@@ -219,10 +229,7 @@ def read_corpora(manifest: Manifest) -> Corpora:
         logger.warning(f"warning: {where}: {(~whole).sum():,} rows with an empty side are left out")
     chosen = set(np.flatnonzero(whole)[:: max(1, int(whole.sum()) // SAMPLE)].tolist())
     sample = [row for number, row in enumerate(rows_of(main.sources["train"])) if number in chosen]
-    for entry in manifest.entries:
-        for source in entry.sources.values() if not entry.is_dictionary else ():
-            rows = sample if source is main.sources["train"] else next(source.batches())[1]
-            check_languages(source, rows, entry.langs, main.langs)
+    _check_all_languages(manifest, sample)
     if sum(len(summary.encode()) - 2 * len(text.encode()) for text, summary in sample) > 0:
         raise InputError(
             f"{where}: the summaries are far longer than the articles; name the article first"
@@ -232,6 +239,15 @@ def read_corpora(manifest: Manifest) -> Corpora:
         1 for each in made if "train" in each.sources for _ in rows_of(each.sources["train"])
     )
     return Corpora(manifest, keys, sample, len(keys) + more)
+
+
+def _check_all_languages(manifest: Manifest, sample: list[Row]) -> None:
+    """By the `sample` of the training pairs, and the first rows of all else."""
+    main = manifest.entries[0]
+    for entry in (each for each in manifest.entries if not each.is_dictionary):
+        for source in entry.sources.values():
+            rows = sample if source is main.sources.get("train") else next(source.batches())[1]
+            check_languages(source, rows, entry.langs, main.langs)
 
 
 def check_languages(

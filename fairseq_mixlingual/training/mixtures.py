@@ -17,6 +17,7 @@ BESIDE_FEW_PAIRS: Weights = {"ms": 8, "mt": 16}
 BESIDE_MANY_PAIRS: Weights = {"ms": 3, "mt": 2}
 WITHOUT_PRETRAINING: Weights = {"mlm": 1, "dae": 1}
 MAIN_WEIGHT = 8
+FEW_PAIRS = 5_000
 
 
 def available(weights: Weights, entries: Iterable[Entry], route: Route, family: Family) -> Weights:
@@ -51,11 +52,19 @@ def for_pretraining(
 
 
 def for_finetuning(
-    further: list[Entry], route: Route, family: Family, has_few_pairs: bool, is_pretrained: bool
+    further: list[Entry], route: Route, family: Family, pairs: int, is_pretrained: bool
 ) -> Weights:
-    wanted = {} if is_pretrained else dict(WITHOUT_PRETRAINING)
-    wanted = {**(BESIDE_FEW_PAIRS if has_few_pairs else BESIDE_MANY_PAIRS), **wanted}
-    return {**available(wanted, further, route, family), route.objective: MAIN_WEIGHT}
+    beside = BESIDE_FEW_PAIRS if pairs < FEW_PAIRS else BESIDE_MANY_PAIRS
+    wanted = {**beside, **({} if is_pretrained else WITHOUT_PRETRAINING)}
+    weights = available(wanted, further, route, family)
+    if pairs:
+        return {**weights, route.objective: MAIN_WEIGHT}
+    if "ms" not in weights:
+        raise InputError(
+            "there are no training pairs; add `train` files to that corpus, or give summaries in "
+            "one language with --summaries, and translations with --parallel"
+        )
+    return weights
 
 
 def as_flag(weights: Weights) -> str:

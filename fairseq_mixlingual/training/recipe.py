@@ -28,7 +28,7 @@ BASE_PAIRS = 100_000  # with fewer, the base model only overfits
 MOST_EPOCHS = 30  # by then, a model that started trained only overfits
 FINETUNING_EPOCHS = 10  # the time of so many is left for the pairs, and for what joins them
 PRETRAINING_SHARES = 0.25, 0.85  # the least of --minutes that pre-training takes, and the most
-FEW_PAIRS, LARGE_BATCH_PAIRS = 5_000, 20_000
+LARGE_BATCH_PAIRS = 20_000
 FEWEST_VALID = 200  # examples; a short run has no time to validate on thousands
 SAVE_MINUTES = 10  # of pre-training
 SEARCH = {"beam": 4, "no_repeat_ngram_size": 3}
@@ -96,7 +96,7 @@ class Planner:
         blocked = blocked_ngram_size(targets, self.route.target, self.vocabulary)
         return Recipe(
             self._finetuning(minutes, is_pretrained=bool(before)),
-            None if self.start else self._vocab_size(),
+            None if self.start else self._vocab_size(corpora.pairs or texts),
             self.lengths.target,
             self.parameters,
             budget.shortfall,
@@ -143,16 +143,14 @@ class Planner:
 
     def _finetuning(self, minutes: float, is_pretrained: bool) -> list[str]:
         route, pairs, on_gpu = self.route, self.corpora.pairs, bool(self.machine.gpu_bytes)
-        has_few_pairs = pairs < FEW_PAIRS
-        weights = mixtures.for_finetuning(
-            self.further, route, self.family, has_few_pairs, is_pretrained
-        )
+        weights = mixtures.for_finetuning(self.further, route, self.family, pairs, is_pretrained)
         is_alone = len(weights) == 1
         source, target = self._positions(
             [self.lengths, *([] if is_alone else self.further_lengths)]
         )
         examples = self._examples(minutes, self.lengths)
-        epochs = examples / pairs * weights[route.objective] / sum(weights.values())
+        share = weights.get(route.objective, 0) / sum(weights.values())
+        epochs = examples * share / max(pairs, 1)
         batch_size = 128 if on_gpu and pairs >= LARGE_BATCH_PAIRS else 16 if epochs < 2 else 32
         max_tokens = max(self._max_tokens, source + target)
         validations = _validations(minutes)
@@ -246,11 +244,11 @@ class Planner:
         small, large = self.family.learning_rates
         return small if self.parameters < LARGE_PARAMETERS else large
 
-    def _vocab_size(self) -> int:
+    def _vocab_size(self, texts: int) -> int:
         sample = self.corpora.sample
         text = sum(len(side.encode()) for row in sample for side in row)
         most = DEFAULT_VOCAB_SIZE if self.is_large else 8000
-        return min(suitable_size(text * self.corpora.pairs // len(sample)), most)
+        return min(suitable_size(text * texts // len(sample)), most)
 
 
 def _validations(minutes: float) -> int:

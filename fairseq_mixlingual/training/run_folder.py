@@ -124,7 +124,7 @@ class RunFolder:
         main, *others = manifest.entries
         paths = {split: self / f"data/{split}.jsonl" for split in SPLITS}
         written = {split: Source(((p,),), FIELDS) for split, p in paths.items() if p.is_file()}
-        if missing := [split for split in SPLITS if split not in written | main.sources]:
+        if missing := [split for split in SPLITS[1:] if split not in written | main.sources]:
             raise InputError(f"{paths[missing[0]]} is missing; restore it, or name a new folder")
         main = replace(main, sources=main.sources | written)
         return replace(manifest, entries=[main, *others]).with_written_valid()

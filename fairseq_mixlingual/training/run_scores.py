@@ -73,7 +73,7 @@ def score_run(
             outputs["untuned"], description = method.outputs(articles, progress), method.description
     elif (run / "outputs/untuned.txt").exists():  # a finished run is being scored again
         outputs["untuned"] = list(read_lines(run / "outputs/untuned.txt"))
-    outputs |= _baselines(articles, sources["train"], valid, route.source, route.target)
+    outputs |= _baselines(articles, manifest, valid)
 
     (run / "outputs").mkdir(exist_ok=True)
     files = {
@@ -105,16 +105,22 @@ def _pairs(source: Source, most: int | None) -> list[Row]:
     return list(islice((row for row in rows_of(source) if all(map(str.strip, row))), most))
 
 
-def _baselines(
-    articles: list[str], train: Source, valid: list[Row], source_lang: str, target_lang: str
-) -> dict[str, list[str]]:
-    """Those that need no model."""
+def _baselines(articles: list[str], manifest: Manifest, valid: list[Row]) -> dict[str, list[str]]:
+    """Those that need no model. Without training pairs, the constant is a valid summary."""
+    (source_lang, target_lang), train = (
+        manifest.entries[0].langs,
+        manifest.entries[0].sources.get("train"),
+    )
     rouge = Rouge(target_lang)
     valid_articles, valid_references = zip(*valid, strict=True)
     words = best_word_count(valid_articles, valid_references, rouge)
-    constant = best_reference([summary for _, summary in _pairs(train, SAMPLE)], rouge)
-    return {
+    known = _pairs(train, SAMPLE) if train else valid
+    constant = best_reference([summary for _, summary in known], rouge)
+    outputs = {
         "lead": [lead_words(article, words) for article in articles],
         "constant": [" ".join(constant.split())] * len(articles),
-        "nearest": nearest_summaries(articles, islice(rows_of(train), NEAREST_SAMPLE), source_lang),
     }
+    if train:
+        pairs = islice(rows_of(train), NEAREST_SAMPLE)
+        outputs["nearest"] = nearest_summaries(articles, pairs, source_lang)
+    return outputs

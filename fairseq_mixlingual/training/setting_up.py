@@ -26,7 +26,9 @@ TRIMMED_FROM = 100_000  # pieces; on a CPU, a larger vocabulary costs more than 
 
 
 class Setup(NamedTuple):
-    manifest: Manifest  # its first entry has all three splits, with no leak between them
+    manifest: (
+        Manifest  # its first entry has valid and test pairs, with no leak into any training text
+    )
     start: Checkpoint | None
     vocabulary: Vocabulary | None  # the start's, with the pieces that the text needs
     trained_articles: Keys  # of the start
@@ -45,7 +47,8 @@ def set_up(corpora: Corpora, start: Checkpoint | None, given: Arguments, machine
             vocabulary = with_pieces_for(start.task.vocabulary, plans)
             coverage.check_first_rows(manifest, vocabulary)
         texts = sum(plan.counts.get("train", 0) for plan in plans)
-        manifest = with_paired_summaries(_without_leaks(manifest, plans[0]))
+        if corpora.pairs:
+            manifest = with_paired_summaries(_without_leaks(manifest, plans[0]))
     recipe = Planner(given, replace(corpora, manifest=manifest), start, vocabulary, machine).recipe(
         texts
     )

@@ -28,8 +28,9 @@ LARGEST_FAMILY = 5  # of near copies, to be held out together if single articles
 def with_splits(corpora: Corpora, trained: Keys) -> Manifest:
     """With valid and test pairs whose articles are not among the `trained` ones."""
     main, *others = corpora.manifest.entries
-    sources, table = dict(main.sources), main.sources["train"]
+    sources = dict(main.sources)
     if missing := [split for split in STARTS if split not in sources]:
+        table = sources["train"]
         chosen = split_rows(table, corpora.keys, missing, ~among(corpora.keys[:, 0], trained))
         if not all(rows.any() for rows in chosen.values()):
             raise InputError(

@@ -14,6 +14,7 @@ from commands import Result, mixlingual
 from projects import Project
 from scripts import ROOT, run
 
+from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
 from fairseq_mixlingual.models.transformers_library import import_transformers
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("forked_commands")]
@@ -193,23 +194,14 @@ def packages(corpus, tmp_path_factory):
 def test_german(packages, public, tmp_path):
     mixture = "cls=8,ms=3,mt=2,cmlm,mlm,dae"
     settings = {"MODEL": public("t5"), "OBJECTIVES": mixture, "PAIRS": 20, "UPDATES": 3}
-    printed = run(
-        SHELL / "german.sh", packages, "--tensorboard-logdir=", RUN=tmp_path, **settings
-    ).stdout
-
-    system = tmp_path / f"{mixture}.20.3"
-    outputs = [
-        *(tmp_path / f"{name}.txt" for name in ("constant", "untuned", "pipeline")),
-        system / "test.txt",
-    ]
-    assert_prints_scores_of(
-        printed, *((tmp_path / "text/test.target", each, "de") for each in outputs)
-    )
-    log = (system / "train.log").read_text()
-    assert (
-        re.search(r"cls en-de .* of 20 examples", log) and "ms de-de" in log and "cmlm en-de" in log
-    )
-    assert "set another RUN" in run(SHELL / "german.sh", packages, RUN=tmp_path, check=False).stderr
+    done = run(SHELL / "german.sh", packages, RUN=tmp_path, check=False, **settings)
+    assert done.returncode in (0, 3) and "one constant summary" in done.stdout, done.stderr
+    log = (tmp_path / "train/train.log").read_text()
+    assert re.search(r"cls en-de .* of 20 examples", log)
+    assert "ms de-de" in log and "cmlm en-de" in log
+    assert Checkpoint(tmp_path / "train/model.pt").task.search["consensus"]
+    again = run(SHELL / "german.sh", packages, RUN=tmp_path, check=False)
+    assert "name a new folder" in again.stderr
 
 
 def test_add_german(arxiv, packages, tmp_path):

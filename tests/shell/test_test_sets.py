@@ -1,6 +1,7 @@
 """The scripts for test sets that people wrote, on made-up clones and with two updates a run."""
 
 import json
+import os
 import random
 import re
 
@@ -8,10 +9,12 @@ import pytest
 from scripts import ROOT, run
 
 from fairseq_mixlingual import score
+from fairseq_mixlingual.cli import build_parser
+from fairseq_mixlingual.training.published import with_recipe
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("forked_commands")]
 
-BRIEFLY = ["--tensorboard-logdir=", "--batch-size", 4]
+BRIEFLY = ["--batch-size", 4]
 SPLITS = {"train": 60, "valid": 3, "test": 3}
 
 
@@ -29,14 +32,14 @@ def write(path, lines):
     path.write_text("".join(f"{text}\n" for text in texts), encoding="utf-8")
 
 
-def assert_has_table(printed, system, out, lang, rows, metric="rouge1"):
-    table = (system / "results.md").read_text()
-    assert table in printed and table.count("\n| ") == 1 + rows
-    texts = (
-        each.read_text().splitlines() for each in (system / "test.txt", out / "text/test.target")
+def scores_of(script, *args, out, **settings):
+    """Those of its run. After two updates, the model may well be unusable."""
+    done = run(
+        ROOT / "shell" / script, *args, *BRIEFLY, RUN=out, UPDATES=2, check=False, **settings
     )
-    first = score(*texts, lang, xlsum=metric != "rouge1")[metric]["f"]
-    assert f" | {first:.1f} (" in table.splitlines()[4]
+    assert done.returncode in (0, 3) and "The model is" in done.stdout, done.stderr
+    outputs = (out / "train/outputs/model.txt").read_text().splitlines()
+    return json.loads((out / "train/scores.json").read_text())["systems"], outputs, done.stdout
 
 
 def test_xscitldr(tmp_path, public, sentence):
@@ -44,11 +47,8 @@ def test_xscitldr(tmp_path, public, sentence):
     for split, count in SPLITS.items():
         rows = ({"source": sentence(9), "target": [sentence(3)]} for _ in range(count))
         write(data / f"postedit/de/{split.replace('valid', 'val')}.jsonl", rows)
-    for side in ("source", "target"):
-        write(data / f"abst_mt/de/train.{side}", (sentence(6) for _ in range(60)))
-    settings = {"RUN": out, "MODEL": public("t5"), "UPDATES": 2}
-    printed = run(ROOT / "shell/xscitldr.sh", data.parent, *BRIEFLY, **settings).stdout
-    assert_has_table(printed, out / "cls.2", out, "de", rows=7)
+    systems, outputs, printed = scores_of("xscitldr.sh", data.parent, out=out, MODEL=public("t5"))
+    assert len(outputs) == 3 and "constant" in systems and "\nROUGE-1 " in printed
 
 
 def test_dialogsumx(tmp_path, public, sentence):
@@ -56,14 +56,43 @@ def test_dialogsumx(tmp_path, public, sentence):
     for split, count in SPLITS.items():
         rows = ({name: sentence(n) for name, n in fields.items()} for _ in range(count))
         write(tmp_path / f"clone/data/dialogsumx.{split.replace('valid', 'dev')}.jsonl", rows)
-    settings = {"RUN": out, "MODEL": public("t5"), "UPDATES": 2, "OBJECTIVES": "cls=3,ms=2,mt=1"}
-    printed = run(ROOT / "shell/dialogsumx.sh", tmp_path / "clone", *BRIEFLY, **settings).stdout
-    assert_has_table(printed, out / "cls=3,ms=2,mt=1.2", out, "fr", rows=8, metric="xlsum_rouge1")
+    write(
+        tmp_path / "more.jsonl",
+        ({"dialogue": sentence(9), "summary": sentence(3)} for _ in range(9)),
+    )
+    for lang in ("en", "fr"):
+        write(tmp_path / f"news.{lang}", (sentence(6) for _ in range(20)))
+    settings = {"MODEL": public("t5"), "TARGET": "fr", "SUMMARIES": tmp_path / "more.jsonl"}
+    settings |= {"PARALLEL_TEXT": tmp_path / "news"}
+    systems, outputs, _ = scores_of("dialogsumx.sh", tmp_path / "clone", out=out, **settings)
+    expected = score(outputs, (out / "text/test.target").read_text().splitlines(), "fr", xlsum=True)
+    assert systems["model"]["xlsum_rouge1"] == expected["xlsum_rouge1"]
+    assert (out / "train/pretrained.pt").exists()
 
-    run(ROOT / "shell/ablation.sh", out, *BRIEFLY, UPDATES=2, ADDED="dae")
-    assert "train_dae_loss" in (out / "ablation.2/cls=2,dae=1/train.log").read_text()
-    alone, added = (out / "ablation.2/results.md").read_text().splitlines()[4:6]
-    assert alone.startswith("| cls |") and added.startswith("| cls=2,dae=1 |")
+
+def test_the_ablation_runs_five_systems_on_the_valid_split(tmp_path):
+    """Each takes a whole run of `train`, so here a program only notes how it was called."""
+    write(tmp_path / "text/corpora.yaml", [""])
+    write(tmp_path / "ablation/results.md", ["the table"])
+    write(tmp_path / "bin/mixlingual", ["#!/bin/sh", f'echo "$@" >>{tmp_path}/calls'])
+    (tmp_path / "bin/mixlingual").chmod(0o755)
+    run(ROOT / "shell/ablation.sh", tmp_path, PATH=f"{tmp_path}/bin:{os.environ['PATH']}")
+
+    calls = [
+        line.removesuffix(" --").split() for line in (tmp_path / "calls").read_text().splitlines()
+    ]
+    *systems, table = map(build_parser().parse_args, calls)
+    assert {tuple(each.test) for each in systems} == {(f"{tmp_path}/text/valid.source", table.ref)}
+    recipe = with_recipe({}, "ablation")
+    whole = set(recipe["pretrain_objectives"].split(","))
+    left_out = [whole - set(each.pretrain_objectives.split(",")) for each in systems[1:4]]
+    assert [sorted(name.partition("=")[0] for name in each) for each in left_out] == [
+        ["ms"],
+        ["mt"],
+        ["dae", "mlm"],
+    ]
+    assert systems[4].minutes == recipe["minutes"] + recipe["pretrain_minutes"]
+    assert len(table.hyp) == 5 and table.xlsum
 
 
 def test_news(tmp_path, public, corpus, sentence):
@@ -81,7 +110,6 @@ def test_news(tmp_path, public, corpus, sentence):
     write(tmp_path / "pairs.jsonl", ({"en": sentence(9), "zh": next(chinese)} for _ in range(60)))
 
     inputs = [tmp_path / name for name in ("clone", "reuters", "pairs.jsonl")]
-    settings = {"RUN": out, "MODEL": public("mt5"), "UPDATES": 2, "TEACHER_UPDATES": 2}
-    settings |= {"FROZEN": 1, "LABELS": "lead"}  # so small a teacher may write nothing
-    printed = run(ROOT / "shell/news.sh", *inputs, *BRIEFLY, **settings).stdout
-    assert_has_table(printed, out / "ms,mt.2.frozen1/lead-labels/cls,ms,mt.2", out, "en", rows=6)
+    systems, outputs, _ = scores_of("news.sh", *inputs, out=out, MODEL=public("mt5"))
+    assert len(outputs) == 3 and "nearest" not in systems
+    assert "train_cls_loss" not in (out / "train/train.log").read_text()

@@ -22,8 +22,11 @@ from fairseq_mixlingual import InputError, Summarizer
 from fairseq_mixlingual.importing.opening import open_checkpoint
 from fairseq_mixlingual.plugin.optim.budget_schedule import BudgetConfig, BudgetSchedule
 from fairseq_mixlingual.plugin.tasks.mixture import MixtureTask
+from fairseq_mixlingual.training.arguments import Arguments
 from fairseq_mixlingual.training.fairseq_process import Progress
+from fairseq_mixlingual.training.lengths import blocked_ngram_size
 from fairseq_mixlingual.training.machine import Machine
+from fairseq_mixlingual.training.published import recipe_names, with_recipe
 from fairseq_mixlingual.training.starting_model import candidates
 from fairseq_mixlingual.vocabulary.framing import Route
 
@@ -57,6 +60,10 @@ def table(rows, tmp_path_factory):
 
 def flags_of(command):
     return dict(pairwise(command))
+
+
+def objectives_of(command):
+    return {each.partition("=")[0] for each in flags_of(command)["--objectives"].split(",")}
 
 
 @pytest.mark.slow
@@ -141,6 +148,8 @@ def test_a_killed_run_goes_on_and_keeps_its_budget(table, corpus, public, tmp_pa
         public("t5"),
         "--minutes",
         0.3,
+        "--pretrain-minutes",
+        0,
         *further,
     ]
     last = tmp_path / "run/checkpoints/checkpoint_last.pt"
@@ -158,6 +167,7 @@ def test_a_killed_run_goes_on_and_keeps_its_budget(table, corpus, public, tmp_pa
     )
     facts = json.loads(mixlingual("inspect", tmp_path / "run/model.pt", "--json").out)
     assert facts["source_prefixes"] == {"cls en-zh": "summarize English to Chinese: "}
+    assert not (tmp_path / "run/pretrained.pt").exists()
 
 
 @pytest.mark.slow
@@ -167,7 +177,8 @@ def test_python_trains_from_scratch_on_a_manifest(corpus, tmp_path):
     result = fairseq_mixlingual.train(
         corpus / "corpora.yaml", tmp_path, **options, fairseq_flags=flags
     )
-    assert flags_of(result["command"])["--objectives"] == "ms=3,mt=2,mlm=1,dae=1,cls=8"
+    assert objectives_of(result["pretraining_command"]) == {"mlm", "dae", "ms", "cmlm", "mt"}
+    assert objectives_of(result["command"]) == {"ms", "mt", "cls"}
     assert list(result["systems"]) == ["model", "lead", "constant", "nearest"]
     articles = (corpus / "synthetic.zh-en.test.source").read_text().splitlines()
     outputs = [each.text for each in Summarizer.load(tmp_path / "model.pt").details(articles)]
@@ -178,12 +189,49 @@ def test_a_dry_run_writes_nothing_and_further_text_brings_its_objectives(table, 
     english, chinese = (corpus / f"synthetic.en-zh.train.{side}" for side in ("source", "target"))
     further = ["--parallel", english, chinese, "--monolingual", "zho_Hans", chinese]
     command = ["train", table, tmp_path / "run", *COLUMNS, "--from", "scratch", "--minutes", 6]
-    words = shlex.split(mixlingual(*command, *further, "--dry-run", "--", "--lr", 1).out)
-    assert (
-        words[0] == "fairseq-train" and words[-2:] == ["--lr", "1"] and not list(tmp_path.iterdir())
+    flags = ["--dry-run", "--", "--max-pairs", 99, "--lr", 1]
+    first, second = map(shlex.split, mixlingual(*command, *further, *flags).out.splitlines())
+    assert first[0] == second[0] == "fairseq-train" and not list(tmp_path.iterdir())
+    assert first[-2:] == second[-2:] == ["--lr", "1"]
+    assert "--max-pairs" in second and "--max-pairs" not in first and "--source-lang" not in first
+    assert objectives_of(first) == {"mlm", "dae", "cmlm", "mt"}
+    assert objectives_of(second) == {"mt", "cls"}
+    hours = [float(flags_of(each)["--stop-time-hours"]) for each in (first, second)]
+    assert sum(hours) == pytest.approx(0.1) and hours[0] >= hours[1]
+
+    timed = mixlingual(*command, *further, "--dry-run", "--pretrain-minutes", 30).out.splitlines()
+    assert [flags_of(shlex.split(each))["--stop-time-hours"] for each in timed] == ["0.5", "0.1"]
+    joined = mixlingual(*command, *further, "--dry-run", "--pretrain-minutes", 0).out
+    assert objectives_of(shlex.split(joined)) == {"mlm", "dae", "mt", "cls"}
+
+
+def test_a_recipe_gives_defaults_and_the_user_has_the_last_word(table, tmp_path):
+    recipe = tmp_path / "mine.yaml"
+    recipe.write_text(
+        "source_lang: en\ntarget_lang: zh\nminutes: 3\nfairseq_flags: --lr 7 --seed 5"
     )
-    assert flags_of(words)["--objectives"] == "mt=2,mlm=1,dae=1,cls=8"
-    assert flags_of(words)["--stop-time-hours"] == "0.1"
+    options = {"fields": ["text", "title"], "start": "scratch", "dry_run": True, "recipe": recipe}
+    found = fairseq_mixlingual.train(
+        table, tmp_path / "run", **options, fairseq_flags=["--lr", "9"]
+    )
+    flags = flags_of(found["command"])
+    assert [flags[name] for name in ("--stop-time-hours", "--seed", "--lr")] == ["0.05", "5", "9"]
+    recipe.write_text("minuts: 3")
+    with pytest.raises(InputError, match=r"mine.yaml is not a recipe .*minuts"):
+        fairseq_mixlingual.train(table, tmp_path / "run", **options)
+
+
+@pytest.mark.parametrize("name", recipe_names())
+def test_each_published_recipe_holds_valid_arguments(name, tmp_path):
+    assert Arguments(tmp_path, **with_recipe({}, name)).target_lang
+
+
+def test_summaries_that_repeat_a_long_name_may_do_so(vocabulary):
+    name = "#Person1#"
+    size = len(vocabulary.encode(name, "en"))
+    plain = [f"Sales grew by {number}." for number in range(20)]
+    assert blocked_ngram_size(plain, "en", vocabulary) == 3
+    assert blocked_ngram_size([f"{name} left and {name} came"] * 9, "en", vocabulary) == size + 1
 
 
 @pytest.mark.parametrize(
@@ -196,6 +244,13 @@ def test_a_dry_run_writes_nothing_and_further_text_brings_its_objectives(table, 
         ({"source_lang": "de", "target_lang": "en"}, "'text' is in English, not German.*swapped"),
         ({"target_lang": None}, "with `target_lang`"),
         ({"minutes": 0}, "above 0"),
+        ({"pretrain_minutes": -1}, "at least 0"),
+        ({"pretrain_minutes": 5}, "needs further text"),
+        ({"pretrain_objectives": "mt"}, "names mt, but no further text suits it"),
+        ({"pretrain_objectives": "mt=x"}, "`pretrain_objectives` mt=x"),
+        ({"recipe": "debain"}, "no recipe debain; .* debian"),
+        ({"field": "text"}, "for articles that a `teacher` labels"),
+        ({"decoder_layers": 0}, "at least 1"),
         ({"start": "missing.pt"}, "missing.pt is not a file"),
         ({"fairseq_flags": ["--save-dir", "x"]}, "leave out --save-dir"),
         ({"monolingual": [["fr", "x.txt"]]}, "en or zh, not fr"),

@@ -33,6 +33,7 @@ def report(
     articles: Iterable[str] | None = None,
     source_lang: str | None = None,
     logs: Sequence[str | Path] = (),
+    xlsum: bool = False,
     check: bool = False,
     checker: str | Path | None = None,
     encoder: str | Path | None = None,
@@ -48,14 +49,15 @@ def report(
         articles: The test articles, to show beside the best and the worst summaries.
         source_lang: Their language.
         logs: Files of `fairseq-train --log-format json`, to plot.
+        xlsum: Give XL-Sum's ROUGE in the table. A run keeps the one that it was scored with.
         check: Add the share of each system's sentences that the articles support.
         checker: An entailment model for that.
         encoder: A sentence encoder, which finds evidence across languages.
     """
     checking = Checking(checker, encoder) if check else None
     if run is not None:
-        if references is not None or outputs or logs:
-            raise InputError("a run brings its own texts and logs; leave out it or them")
+        if references is not None or outputs or logs or xlsum:
+            raise InputError("a run brings its own texts, logs and metric; leave out it or them")
         return _report_folder(Path(run), Path(output) if output else None, checking)
     page, log_paths = page_path(output), list(map(Path, logs))
     check_outputs(log_paths, [page])
@@ -72,7 +74,7 @@ def report(
             {name: as_texts(name, each).items for name, each in outputs.items()},
             [each.items for each in columns[1:]],
         )
-        write_report(page, compare(texts, checking=checking), texts, log_paths)
+        write_report(page, compare(texts, xlsum, checking), texts, log_paths)
     elif log_paths and references is None and not outputs:
         write_training_report(page, log_paths)
     else:

@@ -1,0 +1,113 @@
+"""`train` with further text: pre-training, and the choice between one step and two."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+from dataclasses import replace
+
+import pytest
+import torch
+from commands import mixlingual
+
+from fairseq_mixlingual import Summarizer
+from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
+from fairseq_mixlingual.preparation.manifest import Entry, Manifest
+from fairseq_mixlingual.preparation.source import Source
+from fairseq_mixlingual.training.corpora import rows_of
+from fairseq_mixlingual.training.further_text import with_paired_summaries
+from fairseq_mixlingual.vocabulary.framing import Route
+
+
+def sides(corpus, name):
+    return [corpus / f"synthetic.{name}.{side}" for side in ("source", "target")]
+
+
+def manifest_of(corpus, folder, splits):
+    """The built-in corpus, with only these splits of its English to Chinese pairs."""
+    listed = Manifest.load(corpus / "corpora.yaml")
+    corpora = []
+    for entry in listed.entries:
+        is_pairs = entry.kind == "summaries" and len(set(entry.langs)) == 2
+        if entry.kind != "monolingual" and not (is_pairs and entry.langs[0] == "zh"):
+            kept = [
+                split for split in entry.sources if split in (splits if is_pairs else ["train"])
+            ]
+            files = {split: list(map(str, entry.sources[split].files[0])) for split in kept}
+            corpora.append({"kind": entry.kind, "langs": entry.langs, **files})
+    path = folder / "corpora.yaml"
+    path.write_text(json.dumps({"languages": ["en", "zh"], "corpora": corpora}))
+    return path
+
+
+@pytest.mark.slow
+def test_pretraining_survives_a_kill_and_is_kept_for_both_directions(corpus, pretrained, tmp_path):
+    run, manifest = tmp_path / "run", manifest_of(corpus, tmp_path, ["train", "valid", "test"])
+    command = ["train", manifest, run, "--from", pretrained, "--quiet"]
+    command += ["--pretrain-minutes", 0.1, "--minutes", 0.05]
+    last = run / "pretraining/checkpoint_last.pt"
+    with subprocess.Popen(["mixlingual", *map(str, command)], start_new_session=True) as first:
+        while not last.exists() and first.poll() is None:
+            time.sleep(0.02)
+        os.killpg(first.pid, signal.SIGKILL)
+    other = mixlingual(*command, "--pretrain-minutes", 9, check=False)
+    assert "other --pretrain-minutes" in other.error
+
+    mixlingual(*command, check=False)
+    before, after = ((run / name).read_text() for name in ("pretraining.log", "train.log"))
+    assert f"Loaded checkpoint {last}" in before and "cls_loss" not in before
+    assert f"Loaded checkpoint {run / 'pretrained.pt'}" in after and "cls_loss" in after
+    assert sorted(path.name for path in run.rglob("*.pt")) == ["model.pt", "pretrained.pt"]
+    kept = Checkpoint(run / "pretrained.pt")
+    assert {Route("mt", "en", "zh"), Route("mt", "zh", "en")} <= set(kept.task.routes)
+    assert "last_optimizer_state" not in kept.state
+    assert bytes(tmp_path) not in (run / "pretrained.pt").read_bytes()
+    assert "pretraining" in (run / "report.html").read_text()
+
+
+@pytest.mark.slow
+def test_without_pairs_it_takes_two_steps_and_remembers_them(corpus, pretrained, tmp_path):
+    """The model has never seen the tag of the one step, so that has to lose."""
+    run, manifest = tmp_path / "run", manifest_of(corpus, tmp_path, ["valid", "test"])
+    flags = ["--from", pretrained, "--pretrain-minutes", 0, "--", "--max-update", 5, "--lr", 1e-4]
+    done = mixlingual("train", manifest, run, "-s", "en", "-t", "zh", *flags)
+    assert "in one step" in done.err and "and then translating" in done.err
+    scores = json.loads((run / "scores.json").read_text())
+    assert scores["method"].startswith("by ") and "nearest" not in scores["systems"]
+
+    articles = sides(corpus, "en-zh.test")[0].read_text().splitlines()
+    found = Summarizer.load(run / "model.pt").details(articles)
+    assert [each.text for each in found] == (run / "outputs/model.txt").read_text().splitlines()
+    assert all(each.pivot for each in found if each.text)
+
+
+@pytest.mark.parametrize(("pivot", "is_english"), [("en", True), ("zh", False)])
+def test_a_model_summarizes_in_the_language_that_it_remembers(
+    corpus, pretrained, tmp_path, pivot, is_english
+):
+    model = Checkpoint(pretrained)
+    routes = [Route("cls", "en", "zh"), Route("ms", pivot, pivot), Route("mt", "en", "zh")]
+    model.task = replace(model.task, routes=routes, pivot=pivot)
+    torch.save(model.without_training_state(), tmp_path / "model.pt")
+    summarizer = Summarizer.load(tmp_path / "model.pt")
+    article = sides(corpus, "en-zh.test")[0].read_text().splitlines()[:1]
+    (found,), (direct,) = summarizer.details(article), summarizer.details(article, objective="cls")
+    assert found.target_lang == "zh" and found.pivot.isascii() == is_english
+    assert direct.pivot is None
+
+
+def test_an_articles_two_summaries_become_a_translation(tmp_path):
+    def entry(langs, rows):
+        path = tmp_path / f"{langs[1]}.jsonl"
+        path.write_text("".join(json.dumps({"a": a, "b": b}) + "\n" for a, b in rows))
+        return Entry("summaries", langs, "own", 1, {"train": Source(((path,),), ("a", "b"))})
+
+    across = entry(("en", "de"), [(f"Article {n}", f"Kurz {n}") for n in range(70)])
+    within = entry(("en", "en"), [(f"Article\n{n}", f"Brief {n}") for n in range(99, 9, -1)])
+    manifest = with_paired_summaries(Manifest(tmp_path, ["en", "de"], None, None, [across, within]))
+    paired = manifest.entries[-1]
+    assert (paired.kind, paired.langs) == ("parallel", ("en", "de"))
+    assert set(rows_of(paired.sources["train"])) == {
+        (f"Brief {n}", f"Kurz {n}") for n in range(10, 70)
+    }
