@@ -17,7 +17,7 @@ from fairseq_mixlingual.objectives.unilm import Mode
 from fairseq_mixlingual.runtime.context import DecoderContext
 from fairseq_mixlingual.runtime.kernels import Kernels
 from fairseq_mixlingual.runtime.unilm_decoder import UniLMDecoder
-from fairseq_mixlingual.search.beam_search import Decoder, beam_search
+from fairseq_mixlingual.search.beam_search import Decoder, beam_search, to_the_end
 from fairseq_mixlingual.search.logits_processors import Columns
 from fairseq_mixlingual.search.settings import SearchSettings
 from fairseq_mixlingual.vocabulary.framing import Frame, Route
@@ -79,7 +79,8 @@ def main() -> None:
     for name in list(decoders) * args.repeats:
         start = time.perf_counter()
         outputs[name] = [
-            best.tokens for best, *_ in beam_search(decoders[name](), limits, symbols, settings)
+            best.tokens
+            for best, *_ in to_the_end(beam_search(decoders[name](), limits, symbols, settings))
         ]
         seconds[name] = min(seconds[name], round(time.perf_counter() - start, 3))
     speedup = round(seconds["recomputed"] / seconds["cached"], 1)

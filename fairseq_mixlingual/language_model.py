@@ -65,7 +65,7 @@ class LanguageModel:
         settings = engine.defaults.overridden(
             beam=beam, max_len=max_len, no_repeat_ngram_size=no_repeat_ngram_size
         )
-        found = map_in_batches(engine.searcher(route, settings, None), sources, batch_size)
+        found = engine.searcher(route, settings, None)(sources, (), batch_size)
         return [self._vocabulary.decode(best.tokens) for best, *_ in found]
 
     @torch.no_grad()

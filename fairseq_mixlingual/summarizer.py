@@ -1,10 +1,12 @@
 """Summarizing from Python. It never imports fairseq, and torch only for a checkpoint."""
 
 import logging
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fairseq_mixlingual.engines.batching import check_texts
 from fairseq_mixlingual.errors import (
@@ -16,6 +18,7 @@ from fairseq_mixlingual.errors import (
 from fairseq_mixlingual.pipeline.choosing import Chooser, pipeline_for
 from fairseq_mixlingual.pipeline.endpoint_model import EndpointModel, EndpointOptions, at_address
 from fairseq_mixlingual.pipeline.job import summarize_all
+from fairseq_mixlingual.pipeline.local_model import LocalModel
 from fairseq_mixlingual.pipeline.opening import open_model
 from fairseq_mixlingual.pipeline.request import Request
 from fairseq_mixlingual.pipeline.summary import Summary
@@ -27,15 +30,41 @@ logger = logging.getLogger(__name__)
 
 _REQUEST = {each.name for each in fields(Request)} - {"options", "translator_options", "device"}
 _KEYWORDS = {*_REQUEST, *OPTIONS}
+MOST_UNPICKLED = 2  # that a process keeps loaded: a summarizer, and its translator
+
+
+class _Origin(NamedTuple):
+    """What `Summarizer.load` was given, such that another process finds the same model."""
+
+    path: str | None = None
+    device: str | None = None
+    precision: str | None = None
+    base_url: str | None = None
+    concurrency: int = 8
+    timeout: float = 120
 
 
 class Summarizer:
-    """A trained model. Make one with `Summarizer.load`."""
+    """A trained model. Make one with `Summarizer.load`.
 
-    def __init__(
-        self, model: TextModel | Chooser, device: str | None = None, base_url: str | None = None
-    ) -> None:
-        self._model, self._device, self._base_url = model, device, base_url
+    A pickled one holds only the model's name, so the workers of `datasets.map` or Ray load it for
+    themselves, each once.
+    """
+
+    def __init__(self, model: TextModel | Chooser, origin: _Origin | None = None) -> None:
+        origin = origin or _Origin()
+        self._model, self._origin = model, origin
+        self._device, self._base_url = origin.device, origin.base_url
+        self._version = _version_of(origin.path) if isinstance(model, LocalModel) else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        origin, model = self._origin, self._model
+        if (
+            isinstance(model, LocalModel) and not self._version
+        ):  # it is on the hub, which may move on
+            name, revision = model.name.partition("@")[0], model.engine.task.origin["revision"]
+            origin = origin._replace(path=f"{name}@{revision}")
+        return _unpickled, (origin, self._version)
 
     @classmethod
     @naming_arguments()
@@ -59,13 +88,14 @@ class Summarizer:
         `concurrency` requests at once, and `timeout` seconds for each. Without a `path`, a model is
         chosen for each text's language, and the choice is logged before anything is downloaded.
         """
-        device = device and str(device)
+        device, options = device and str(device), (precision, base_url, concurrency, timeout)
         if path is None:
-            return cls(Chooser(device, precision), device, base_url)
-        options = EndpointOptions(concurrency, timeout)
-        return cls(
-            open_model(at_address(path, base_url), device, precision, options), device, base_url
-        )
+            return cls(Chooser(device, precision), _Origin(None, device, *options))
+        endpoint = EndpointOptions(concurrency, timeout)
+        model = open_model(at_address(path, base_url), device, precision, endpoint)
+        own = Path(path).expanduser()
+        is_on_disk = isinstance(model, LocalModel) and own.exists()
+        return cls(model, _Origin(str(own.absolute() if is_on_disk else path), device, *options))
 
     @property
     def languages(self) -> list[str]:
@@ -178,6 +208,24 @@ class Summarizer:
         raise WrongTypeError(
             f"translator must be a Summarizer or a model's name, not {given!r:.40}"
         )
+
+
+def _version_of(path: str | None) -> tuple[tuple[int, int], ...]:
+    """The size and the date of each of a model's files. `datasets` keys its results by them."""
+    if not (path and os.path.exists(path)):
+        return ()
+    files = sorted(Path(path).glob("[!.]*")) if os.path.isdir(path) else [Path(path)]
+    return tuple((each.stat().st_size, int(each.stat().st_mtime)) for each in files)
+
+
+@lru_cache(MOST_UNPICKLED)
+def _unpickled(origin: _Origin, version: tuple[tuple[int, int], ...] | None) -> Summarizer:
+    if version and _version_of(origin.path) != version:
+        raise InputError(
+            f"{origin.path} has changed since this Summarizer was loaded, or is missing on this "
+            "machine; load it again, from a folder that every worker sees"
+        )
+    return Summarizer.load(**origin._asdict())
 
 
 def _with_argument_names(summary: Summary) -> Summary:

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Run a training script as a SLURM job that saves and requeues itself when it is preempted, and
-# before its time is up.
+# Run a training script, or shell/summarize_sharded.sh, as a SLURM job that saves and requeues itself
+# when it is preempted, and before its time is up.
 #
 # usage: sbatch [sbatch flags] shell/slurm.sh SCRIPT [its arguments]
 #

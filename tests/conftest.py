@@ -31,6 +31,21 @@ def _command_server():
         forkserver.ensure_running()
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_model_cache(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model-cache")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MIXLINGUAL_CACHE", str(folder))
+        yield
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def uncached(monkeypatch):
+    """For a test that reaches into transformers' own network, which a prepared model lacks."""
+    monkeypatch.setenv("MIXLINGUAL_CACHE_GB", "0")
+
+
 @pytest.fixture(scope="session")
 def once(tmp_path_factory):
     """`once(name, make)` is a folder that `make(folder)` fills, once for all of xdist's workers."""

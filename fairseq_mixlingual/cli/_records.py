@@ -15,6 +15,7 @@ from fairseq_mixlingual.cli._line_files import check_distinct
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.files.atomic import atomic_write
 from fairseq_mixlingual.files.output import OUTPUT_FORMATS, PROBLEMS_SUFFIX, output_format_of
+from fairseq_mixlingual.files.shards import WHOLE, Shard
 from fairseq_mixlingual.files.streams import compressing
 
 if TYPE_CHECKING:
@@ -93,14 +94,18 @@ def side_file(args: argparse.Namespace, path: str, field: str | None, flag: str)
 
 @contextmanager
 def summarizing(
-    args: argparse.Namespace, *other_inputs: str | None, extra_fields: Sequence[str] = ()
+    args: argparse.Namespace,
+    *other_inputs: str | None,
+    extra_fields: Sequence[str] = (),
+    shard: Shard = WHOLE,
 ) -> Iterator["Articles"]:
     """A record gains the summary, its problems, and any of the `extra_fields`."""
     format, field = output_format(args), args.output_field or "summary"
     if args.output_field is not None and format == "lines":
         raise InputError("lines have no fields; add --output-format jsonl or csv to --output-field")
     fields = [field, field + PROBLEMS_SUFFIX, *extra_fields]
-    with adding_fields(inputs_of(args), args.output, format, fields, other_inputs) as articles:
+    inputs = inputs_of(args)
+    with adding_fields(inputs, args.output, format, fields, other_inputs, shard=shard) as articles:
         yield articles
 
 
@@ -112,6 +117,7 @@ def adding_fields(
     fields: Sequence[str],
     other_inputs: Sequence[str | None] = (),
     replaces: bool = False,
+    shard: Shard = WHOLE,
 ) -> Iterator["Articles"]:
     """Check the whole input, and open the output, which appears only if the block succeeds.
 
@@ -126,13 +132,20 @@ def adding_fields(
         compressing(file_out, output) as stream,
         Articles(stream, format, fields, replaces) as articles,
     ):
-        for file in files:
+        # Documents are slow to read, and each is one text, so a shard reads only its own.
+        are_documents = len(inputs.fields) < 2 and all(map(inputs.is_document, files))
+        for file in [files[n] for n in shard.of(len(files))] if are_documents else files:
             if len(inputs.fields) < 2 and inputs.is_document(file):
                 articles.add_document(file, inputs.read(file))
             elif len(inputs.fields) < 2 and inputs.is_folder:
                 articles.add_table_of_a_folder(file)
             else:
                 articles.add_records(file)
+        total = len(files) if are_documents else len(articles)
+        if not are_documents:
+            articles.keep(shard)
+        if format in ("csv", "tsv"):  # so that the parts can be joined as they are
+            articles.writer.has_header = 0 in shard.of(max(total, 1))
         yield articles
 
 

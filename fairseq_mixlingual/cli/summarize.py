@@ -16,6 +16,7 @@ from fairseq_mixlingual.cli import _endpoints, _records
 from fairseq_mixlingual.errors import WITHHELD, InputError
 from fairseq_mixlingual.files.atomic import is_stream
 from fairseq_mixlingual.files.output import EVIDENCE_SUFFIX
+from fairseq_mixlingual.files.shards import Shard
 from fairseq_mixlingual.search.options import OPTIONS, PRECISIONS, flag_of
 
 if TYPE_CHECKING:
@@ -75,6 +76,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     files = parser.add_argument_group("files")
     _records.add_input_arguments(files)
     files.add_argument("--whole-files", action="store_true", help="a file of text is one document")
+    about = "do only the Kth of N parts of the input; the outputs join in order with cat"
+    files.add_argument("--shard", default="1/1", metavar="K/N", help=about)
     _records.add_output_arguments(files)
 
     evidence = parser.add_argument_group("evidence")
@@ -134,7 +137,9 @@ def run(args: argparse.Namespace) -> int:
     extra_fields += [field + EVIDENCE_SUFFIX] * args.evidence
     models = (args.checkpoint, args.translator, args.checker, args.encoder)
     # The whole input is checked first, so that a bad line stops us before any work.
-    with _records.summarizing(args, *models, args.glossary, extra_fields=extra_fields) as articles:
+    with _records.summarizing(
+        args, *models, args.glossary, extra_fields=extra_fields, shard=Shard.parse(args.shard)
+    ) as articles:
         pipeline, saved = _open_pipeline(args), None
         if args.output != "-" and not is_stream(Path(args.output)):
             saved = SavedSummaries(Path(args.output), pipeline, args.precision)

@@ -55,18 +55,15 @@ def encode_texts(
 
 
 def map_in_batches(
-    function: Callable[..., Sequence[T]],
-    sources: list[Tokens],
-    batch_size: int,
-    *beside: Sequence[Any],
+    function: Callable[[list[Tokens]], Sequence[T]], sources: list[Tokens], batch_size: int
 ) -> list[T]:
-    """Results in the order of `sources`. The function also gets its items of each list `beside`."""
+    """Results in the order of `sources`."""
     if batch_size < 1:
         raise InputError(f"--batch-size must be at least 1, not {batch_size}")
     sizes = np.array([len(source) for source in sources], np.int64)
     longest_first = np.argsort(-sizes, kind="stable")  # so memory runs out at once, or never
     results: dict[int, T] = {}
     for batch in split_into_batches(longest_first, sizes, batch_size * TOKENS_A_ROW, batch_size):
-        found = function(*([each[i] for i in batch] for each in (sources, *beside)))
+        found = function([sources[index] for index in batch])
         results.update(zip(batch.tolist(), found, strict=True))
     return [results[index] for index in range(len(sources))]

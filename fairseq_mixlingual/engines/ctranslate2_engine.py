@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from fairseq_mixlingual.checkpoints.export_folder import MAX_LEN, read_folder
+from fairseq_mixlingual.engines.batching import map_in_batches
 from fairseq_mixlingual.engines.engine import Searcher
 from fairseq_mixlingual.errors import InputError, import_extra
 from fairseq_mixlingual.families import family_of
@@ -78,9 +79,7 @@ class ExportedEngine:
             "return_end_token": True,
         }
 
-        def search(
-            sources: list[Tokens], constraints: Sequence[SourceConstraints] = ()
-        ) -> list[list[Hypothesis]]:
+        def search_batch(sources: list[Tokens]) -> list[list[Hypothesis]]:
             names = [
                 _names([*frame.before, *each.tolist(), *after]) for each in sources if len(each)
             ]
@@ -93,6 +92,13 @@ class ExportedEngine:
                 else [Hypothesis([], [], 0.0)]
                 for each in sources
             ]
+
+        def search(
+            sources: list[Tokens],
+            constraints: Sequence[SourceConstraints] = (),
+            batch_size: int = 32,
+        ) -> list[list[Hypothesis]]:
+            return map_in_batches(search_batch, sources, batch_size)
 
         return search
 

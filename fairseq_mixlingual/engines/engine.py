@@ -12,7 +12,10 @@ from fairseq_mixlingual.vocabulary.vocabulary import Tokens
 
 class Searcher(Protocol):
     def __call__(
-        self, sources: list[Tokens], constraints: Sequence[SourceConstraints] = ()
+        self,
+        sources: list[Tokens],
+        constraints: Sequence[SourceConstraints] = (),
+        batch_size: int = 32,
     ) -> list[list[Hypothesis]]:
         """The outputs of each source, best first. An empty source gets an empty output."""
 

@@ -17,7 +17,7 @@ from fairseq_mixlingual.models.gpu import without_cudnn_attention
 from fairseq_mixlingual.models.network import Network
 from fairseq_mixlingual.runtime.context import DecoderContext
 from fairseq_mixlingual.runtime.kernels import Kernels
-from fairseq_mixlingual.search.beam_search import Decoder, beam_search
+from fairseq_mixlingual.search.beam_search import Decoder, Steps, beam_search, to_the_end
 from fairseq_mixlingual.search.constrained_search import SourceSearch, constrained_search
 from fairseq_mixlingual.search.constraints import ConstraintChecker, Constraints
 from fairseq_mixlingual.search.hypotheses import Hypothesis, SourceConstraints
@@ -73,6 +73,15 @@ class Generator:
 
         A source has no hypotheses if the controls and its constraints cannot all hold.
         """
+        return to_the_end(self.start(src_tokens, constraints))
+
+    def start(
+        self,
+        src_tokens: Tensor,
+        constraints: Sequence[SourceConstraints] = (),
+        waiting: list[Any] | None = None,
+    ) -> Steps:
+        """The same, a step at a time. Searches with one `waiting` list share their steps."""
         vocabulary, settings = self.vocabulary, self.settings
         lengths = ((src_tokens != vocabulary.pad).sum(1) - self.frame.overhead).tolist()
         limits = list(map(self._limit, lengths))
@@ -84,22 +93,39 @@ class Generator:
             checker.terms or (checker.prefix and len(checker.prefix) >= limit)
             for checker, limit in zip(checkers, limits, strict=True)
         )
-        search = self._search_with_text if needs_text else self._search_in_batch
-        return [
-            [each.marked_if_cut(limit, vocabulary.eos) for each in hypotheses]
-            if length
-            else [Hypothesis([vocabulary.eos], [0.0], 0.0)]
-            for hypotheses, limit, length in zip(
-                search(src_tokens, limits, checkers), limits, lengths, strict=True
+        if needs_text:
+            steps = self._search_with_text(
+                self._decoder(src_tokens, waiting), src_tokens, limits, checkers
             )
+        else:
+            copies = src_tokens.repeat_interleave(self._copies, 0)
+            steps = self._search_in_batch(
+                self._decoder(copies, waiting), src_tokens, limits, checkers
+            )
+        return self._marked(steps, limits, lengths)
+
+    def _marked(self, steps: Steps, limits: list[int], lengths: list[int]) -> Steps:
+        end, found = self.vocabulary.eos, (yield from steps)
+        return [
+            [each.marked_if_cut(limit, end) for each in hypotheses]
+            if length
+            else [Hypothesis([end], [0.0], 0.0)]
+            for hypotheses, limit, length in zip(found, limits, lengths, strict=True)
         ]
 
+    @property
+    def _copies(self) -> int:
+        return self.settings.nbest if self.settings.sampling else 1
+
     def _search_in_batch(
-        self, src_tokens: Tensor, limits: list[int], checkers: list[ConstraintChecker]
-    ) -> list[list[Hypothesis]]:
+        self,
+        decoder: Decoder,
+        src_tokens: Tensor,
+        limits: list[int],
+        checkers: list[ConstraintChecker],
+    ) -> Steps:
         """Each sample is a sentence of its own, with one beam."""
-        settings, columns = self.settings, self._columns
-        copies = settings.nbest if settings.sampling else 1
+        settings, columns, copies = self.settings, self._columns, self._copies
         processors = logits_processors(settings, columns)
         ids = columns.ids.cpu().numpy() if any(each.prefix for each in checkers) else np.arange(0)
         prefixes = [
@@ -114,28 +140,33 @@ class Generator:
             rngs = [rng for source in src_tokens for rng in self._rngs(source)]
             processors.append(Sample(settings, rngs, list(map(len, prefixes))))
             settings = settings.changed(beam=1, nbest=1, consensus=False)
-        decoder = self._decoder(src_tokens.repeat_interleave(copies, 0))
         max_lens = src_tokens.new_tensor(limits).repeat_interleave(copies)
-        found = beam_search(decoder, max_lens, columns, settings, processors)
+        found = yield from beam_search(decoder, max_lens, columns, settings, processors)
         return [
             sorted(chain(*found[start : start + copies]), key=lambda each: -each.score)
             for start in range(0, len(found), copies)
         ]
 
     def _search_with_text(
-        self, src_tokens: Tensor, limits: list[int], checkers: list[ConstraintChecker]
-    ) -> list[list[Hypothesis]]:
+        self,
+        decoder: Decoder,
+        src_tokens: Tensor,
+        limits: list[int],
+        checkers: list[ConstraintChecker],
+    ) -> Steps:
         ids, forced = self._columns.ids.cpu().numpy(), max(len(self._columns.prompt) - 1, 0)
         searches = [
             [SourceSearch(checker, ids, limit, forced, rng) for rng in self._rngs(source) or [None]]
             for source, limit, checker in zip(src_tokens, limits, checkers, strict=True)
         ]
-        return constrained_search(self._decoder(src_tokens), searches, self._columns, self.settings)
+        return constrained_search(decoder, searches, self._columns, self.settings)
 
-    def _decoder(self, src_tokens: Tensor) -> Decoder:
+    def _decoder(self, src_tokens: Tensor, waiting: list[Any] | None) -> Decoder:
         ids = self._columns.ids
         outputs = slice(len(ids)) if self.shortlist is None else ids
-        context = DecoderContext(self.vocabulary, self.route, self.frame, outputs, self.kernels)
+        context = DecoderContext(
+            self.vocabulary, self.route, self.frame, outputs, self.kernels, waiting
+        )
         decoders = [self.family.decoder(model, src_tokens, context) for model in self.models]
         return decoders[0] if len(decoders) == 1 else Ensemble(decoders)
 

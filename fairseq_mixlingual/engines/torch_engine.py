@@ -1,19 +1,16 @@
 """Running a checkpoint with torch. An exported model has an engine of its own."""
 
-from collections.abc import Sequence
-
 import torch
 
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
 from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.engines.engine import Searcher
 from fairseq_mixlingual.engines.generator import Generator
+from fairseq_mixlingual.engines.refilling import RefillingSearch
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.families import family_of, load_network
 from fairseq_mixlingual.models.network import Network
-from fairseq_mixlingual.models.padding import pad_sources
 from fairseq_mixlingual.runtime.kernels import Kernels
-from fairseq_mixlingual.search.hypotheses import Hypothesis, SourceConstraints
 from fairseq_mixlingual.search.options import OPTIONS
 from fairseq_mixlingual.search.settings import SearchSettings
 from fairseq_mixlingual.vocabulary.framing import Route
@@ -33,6 +30,12 @@ def checked_device(device: str | None, precision: str | None) -> torch.device:
     return probe.device
 
 
+def does_not_fit(device: torch.device) -> InputError:
+    return InputError(
+        f"the model does not fit in the free memory of {device}; free some, or add --device cpu"
+    )
+
+
 class TorchEngine:
     """See `engine.Engine`."""
 
@@ -49,10 +52,7 @@ class TorchEngine:
         try:
             self.model = model.to(device)
         except torch.OutOfMemoryError:
-            raise InputError(
-                f"the model does not fit in the free memory of {device}; free some, or add "
-                "--device cpu"
-            ) from None
+            raise does_not_fit(device) from None
         self.task, self.parameters, self.device, self.kernels = task, parameters, device, kernels
         family = family_of(model.model_type)
         self.framing, self.defaults = family.framing(task.vocabulary), family.default_search(task)
@@ -71,12 +71,4 @@ class TorchEngine:
         generator = Generator(
             [self.model], vocabulary, route, settings, shortlist, self.kernels, common
         )
-
-        def search(
-            sources: list[Tokens], constraints: Sequence[SourceConstraints] = ()
-        ) -> list[list[Hypothesis]]:
-            generator.check_max_length(max(map(len, sources)))
-            tokens = pad_sources(sources, [generator.frame] * len(sources), vocabulary.pad)
-            return generator(tokens.to(self.device), constraints)
-
-        return search
+        return RefillingSearch(generator, self.device, self.parameters)

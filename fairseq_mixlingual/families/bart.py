@@ -1,6 +1,5 @@
 """BART, whose layers mBART, M2M-100, Marian and PEGASUS have too."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from fairseq_mixlingual.checkpoints.task_state import TaskState
@@ -9,8 +8,7 @@ from fairseq_mixlingual.families.public import Pretraining, PublicFamily, Publis
 from fairseq_mixlingual.vocabulary.framing import Route
 
 if TYPE_CHECKING:
-    from torch import Tensor
-
+    from fairseq_mixlingual.runtime.blocks import LearntPositions, Sinusoids
     from fairseq_mixlingual.runtime.kernels import Kernels
     from fairseq_mixlingual.runtime.stacks import Stack
 
@@ -31,26 +29,26 @@ class Bart(PublicFamily):
         return super().pretraining(model)
 
     def packed_stack(self, half: Any, kernels: "Kernels") -> "Stack":
+        from fairseq_mixlingual.runtime.blocks import Activation, Embedding, LayerNorm, Unchanged
         from fairseq_mixlingual.runtime.stacks import Heads, Stack, fairseq_layer
 
         attention, norm_first = half.layers[0].self_attn, hasattr(half, "layer_norm")
+        activation = Activation.named(half.config.activation_function)
         layers = [fairseq_layer(layer, kernels) for layer in half.layers]
+        tokens, norm = half.embed_tokens, getattr(half, "layernorm_embedding", None)
+        scale = getattr(tokens, "embed_scale", 1.0) * getattr(half, "embed_scale", 1.0)
         return Stack(
-            self.embedder(half),
-            [layer._replace(norm_first=norm_first) for layer in layers],
+            Embedding(tokens.weight, scale, self.positions(half), norm and LayerNorm.of(norm)),
+            [layer._replace(norm_first=norm_first, activation=activation) for layer in layers],
             Heads(attention.num_heads, attention.head_dim, attention.scaling),
-            half.layer_norm if norm_first else lambda x: x,
+            LayerNorm.of(half.layer_norm) if norm_first else Unchanged(),
         )
 
-    def embedder(self, half: Any) -> Callable[["Tensor", slice], "Tensor"]:
-        """From tokens and their positions to the input of the first layer."""
-        table, norm = half.embed_positions, getattr(half, "layernorm_embedding", lambda x: x)
+    def positions(self, half: Any) -> "LearntPositions | Sinusoids":
+        from fairseq_mixlingual.runtime.blocks import LearntPositions
 
-        def embed(tokens: "Tensor", positions: slice) -> "Tensor":
-            x = half.embed_tokens(tokens) * getattr(half, "embed_scale", 1)
-            return norm(x + table.weight[getattr(table, "offset", 0) :][positions])
-
-        return embed
+        table = half.embed_positions
+        return LearntPositions(table.weight, getattr(table, "offset", 0))
 
     def ctranslate2_spec(self, network: Any, task: TaskState) -> Any:
         config, (encoder, _) = network.network.config, network.halves

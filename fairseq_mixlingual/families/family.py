@@ -52,6 +52,10 @@ class Family(ABC):
     def decoder(self, network: Any, src_tokens: "Tensor", context: "DecoderContext") -> "Decoder":
         """It has read the sources and its prompt."""
 
+    def shares_steps(self, network: Any, vocabulary: Vocabulary) -> bool:
+        """Whether its decoders of several batches can take each step together."""
+        return False
+
     def framing(self, vocabulary: Vocabulary) -> Framing:
         return framing_of(vocabulary)
 

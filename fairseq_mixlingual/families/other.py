@@ -6,14 +6,11 @@ from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.families.public import PublicFamily
 from fairseq_mixlingual.models.transformers_library import import_transformers
+from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
-    from torch import Tensor
-
     from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
     from fairseq_mixlingual.models.network import Network
-    from fairseq_mixlingual.runtime.context import DecoderContext
-    from fairseq_mixlingual.search.beam_search import Decoder
 
 
 class OtherEncoderDecoder(PublicFamily):
@@ -26,10 +23,8 @@ class OtherEncoderDecoder(PublicFamily):
             raise InputError(f"this transformers has no {task.model_type()} model; upgrade it")
         return super().build(shape, task)
 
-    def decoder(self, network: Any, src_tokens: "Tensor", context: "DecoderContext") -> "Decoder":
-        from fairseq_mixlingual.runtime.plain_decoder import PlainDecoder
-
-        return PlainDecoder(network, src_tokens, context)
+    def runs_packed(self, network: Any, vocabulary: Vocabulary) -> bool:
+        return False
 
     def check_logits(self, checkpoint: "Checkpoint") -> None:
         from fairseq_mixlingual.runtime.plain_decoder import steps_equal_whole

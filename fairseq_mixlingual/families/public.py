@@ -104,20 +104,35 @@ class PublicFamily(Family):
         """The encoder or the decoder in our faster form. A family need not have one."""
         raise NotImplementedError
 
-    def decoder(self, network: Any, src_tokens: "Tensor", context: "DecoderContext") -> "Decoder":
-        """The packed layers, if they agree with transformers' own on a few tokens."""
+    def packed_stacks(self, network: Any, kernels: "Kernels") -> Sequence["Stack"]:
+        from fairseq_mixlingual.runtime.prepared import Prepared
+
+        if isinstance(network, Prepared):
+            return network.parts.stacks
+        return [self.packed_stack(half, kernels) for half in network.halves]
+
+    def runs_packed(self, network: Any, vocabulary: Vocabulary) -> bool:
+        """Whether the packed layers agree with transformers' own on a few tokens."""
         from fairseq_mixlingual.runtime.packed_decoder import PackedDecoder
-        from fairseq_mixlingual.runtime.plain_decoder import PlainDecoder, agrees_with_plain
+        from fairseq_mixlingual.runtime.plain_decoder import agrees_with_plain
 
-        def stacks(model: Any, kernels: "Kernels") -> list["Stack"]:
-            return [self.packed_stack(half, kernels) for half in model.halves]
-
-        packed = partial(PackedDecoder, stacks)
         if network.runs_packed is None:
-            network.runs_packed = agrees_with_plain(packed, network, context)
+            packed = partial(PackedDecoder, self.packed_stacks)
+            network.runs_packed = agrees_with_plain(packed, network, vocabulary)
             if not network.runs_packed:
                 logger.info(f"this {self.name} runs through transformers' layers, which is slower")
-        return (packed if network.runs_packed else PlainDecoder)(network, src_tokens, context)
+        return bool(network.runs_packed)
+
+    def shares_steps(self, network: Any, vocabulary: Vocabulary) -> bool:
+        return self.runs_packed(network, vocabulary)
+
+    def decoder(self, network: Any, src_tokens: "Tensor", context: "DecoderContext") -> "Decoder":
+        from fairseq_mixlingual.runtime.packed_decoder import PackedDecoder
+        from fairseq_mixlingual.runtime.plain_decoder import PlainDecoder
+
+        if self.runs_packed(network, context.vocabulary):
+            return PackedDecoder(self.packed_stacks, network, src_tokens, context)
+        return PlainDecoder(network, src_tokens, context)
 
     def transformers_network(self, network: Any, task: TaskState) -> Any:
         return network.network

@@ -13,6 +13,7 @@ from fairseq_mixlingual.files.fields import fold_name
 from fairseq_mixlingual.files.formats import TABLES
 from fairseq_mixlingual.files.output import RecordWriter, to_cells
 from fairseq_mixlingual.files.records import Record, RecordFile, Row
+from fairseq_mixlingual.files.shards import Shard
 from fairseq_mixlingual.files.spreadsheets import MAX_ROWS
 from fairseq_mixlingual.files.streams import display_name
 
@@ -26,13 +27,20 @@ class _Spool:
     def __init__(self) -> None:
         self.file = SpooledTemporaryFile(1 << 24)  # noqa: SIM115
         self.length = 0
+        self._start = 0
+
+    def keep(self, places: range) -> None:
+        self.file.seek(0)
+        for _ in range(places.start if self.length else 0):
+            pickle.load(self.file)
+        self._start, self.length = self.file.tell(), min(len(places), self.length)
 
     def append(self, item: Any) -> None:
         pickle.dump(item, self.file)
         self.length += 1
 
     def __iter__(self) -> Iterator[Any]:
-        place = 0
+        place = self._start
         for _ in range(self.length):
             self.file.seek(place)
             item = pickle.load(self.file)
@@ -66,6 +74,7 @@ class Articles:
         self._columns: dict[str, None] = {}  # of every record, in order
         self._spellings: dict[str, str] = {}  # each folded name, as it was first spelled
         self._written = 0
+        self._skipped = 0  # before its shard
 
     def __enter__(self) -> "Articles":
         return self
@@ -83,6 +92,13 @@ class Articles:
 
     def __iter__(self) -> Iterator[str]:
         return (document.text for document in self.documents())
+
+    def keep(self, shard: Shard) -> None:
+        """Only that part of all that were added. A table still gets the columns of them all."""
+        places = shard.of(len(self))
+        self._documents.keep(places)
+        self._records.keep(places)
+        self._skipped = places.start
 
     def documents(self) -> Iterator[Document]:
         return (document for document, _ in self._documents)
@@ -106,6 +122,7 @@ class Articles:
 
     def where(self, index: int) -> str:
         """An article's file, and its line or row there, for a message."""
+        index += self._skipped
         first, name, unit = self._origins[
             bisect_right(self._origins, index, key=lambda origin: origin.first) - 1
         ]

@@ -33,6 +33,7 @@ class RecordWriter:
 
     def __init__(self, output: IO[bytes], format: str) -> None:
         self._output, self._format, self._is_empty = output, format, True
+        self.has_header = True
         self._is_piped = output is getattr(sys.stdout, "buffer", None)
         self._sheet = SheetWriter(output) if format == "xlsx" else None
 
@@ -44,7 +45,7 @@ class RecordWriter:
 
     def write_record(self, record: dict[str, Any]) -> None:
         if self._format in TABLES:
-            if self._is_empty:
+            if self._is_empty and self.has_header:
                 self._put_row(record.keys())
             self._put_row(record.values())
         elif self._format == "json":
@@ -57,7 +58,7 @@ class RecordWriter:
         """`header` is for a table without rows."""
         if self._format == "json":
             self._put("[]\n" if self._is_empty else "\n]\n")
-        elif self._format in TABLES and self._is_empty:
+        elif self._format in TABLES and self._is_empty and self.has_header:
             self._put_row(header)
         if self._sheet:
             self._sheet.close()

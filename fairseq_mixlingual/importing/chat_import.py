@@ -10,6 +10,7 @@ from fairseq_mixlingual.importing.public_vocabulary import end_ids, known_entry,
 from fairseq_mixlingual.models.causal import Causal
 from fairseq_mixlingual.objectives.routes import EVERY_ROUTE
 from fairseq_mixlingual.runtime.causal_decoder import round_to_int8
+from fairseq_mixlingual.runtime.causal_steps import share_keys_between_heads
 from fairseq_mixlingual.vocabulary.public_tokenizers import TokenizerJson
 from fairseq_mixlingual.vocabulary.symbols import ControlSymbols
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
@@ -46,6 +47,8 @@ def import_chat(model: str | Path, precision: str | None, on_cpu: bool) -> Impor
     ends = [tokens[index] for index in end_ids(network.generation_config)] or [tokenizer.eos_token]
     if precision == "int8":
         round_to_int8(network)
+    with public_files.quietly():
+        share_keys_between_heads(network)
     # The routes of a default are those that it is best at, and not all that it has.
     causal, entry = Causal(network.eval()), known_entry(model)
     task = TaskState(

@@ -95,18 +95,28 @@ def local_folder(model: str | Path) -> Path | None:
     return _copy_if_not_served(*split_revision(model))
 
 
+def is_downloaded(model: str | Path) -> bool:
+    """Whether Hugging Face's cache has some revision's weights. The hub is not asked."""
+    return _cached_config(*split_revision(model)) is not None
+
+
 def has_weights(folder: Path) -> bool:
     return any([*folder.glob("*.safetensors"), *folder.glob("*_model*.bin")])
 
 
-@cache
-def _copy_if_not_served(model: str, revision: str | None) -> Path | None:
+def _cached_config(model: str, revision: str | None) -> Path | None:
     """The weights are downloaded last, so a copy that has them lacks only what the model lacks."""
     hub = import_extra("huggingface_hub", "pretrained")
     names = ("config.json", ADAPTER_CONFIG) if _HUB_NAME.fullmatch(model) else ()
     cached = (hub.try_to_load_from_cache(model, name, revision=revision) for name in names)
     config = next((Path(each) for each in cached if isinstance(each, str)), None)
-    if not (config and has_weights(config.parent)):
+    return config if config and has_weights(config.parent) else None
+
+
+@cache
+def _copy_if_not_served(model: str, revision: str | None) -> Path | None:
+    hub = import_extra("huggingface_hub", "pretrained")
+    if not (config := _cached_config(model, revision)):
         return None
     try:
         hub.get_hf_file_metadata(hub.hf_hub_url(model, config.name, revision=revision))

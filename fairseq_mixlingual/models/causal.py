@@ -16,3 +16,11 @@ class Causal(Network):
 
     def max_output_length(self, source: int) -> int:
         return self.positions - source
+
+    @property
+    def cached_values(self) -> int:
+        config = self.network.config.get_text_config()
+        heads = getattr(config, "num_attention_heads", 1)
+        width = getattr(config, "head_dim", None) or config.hidden_size // heads
+        shared = getattr(config, "num_key_value_heads", None) or heads
+        return 2 * config.num_hidden_layers * shared * width

@@ -20,6 +20,11 @@ class Network(nn.Module):
         """The most tokens of text that can follow so many of a source."""
         return UNLIMITED
 
+    @property
+    def cached_values(self) -> int:
+        """How many numbers a search keeps for each token that it has read: keys and values."""
+        return 2 * len(self.stacks()[-1]) * next(self.embedding_weights()).size(1)
+
     def embedding_weights(self) -> Iterator[Tensor]:
         """Those with a row for each symbol or position."""
         for module in self.modules():

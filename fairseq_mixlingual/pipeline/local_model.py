@@ -10,7 +10,6 @@ import numpy as np
 
 from fairseq_mixlingual.checkpoints.export_folder import read_transformers_record
 from fairseq_mixlingual.databin.integrity import checksum
-from fairseq_mixlingual.engines.batching import map_in_batches
 from fairseq_mixlingual.engines.engine import Engine, Searcher
 from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.pipeline.instructions import around
@@ -124,7 +123,7 @@ class LocalModel(TextModel):
         searcher = self._searcher(self._framed(route), search, tuple(sorted(terms)))
         width = settings.nbest if settings.sampling else settings.beam
         batch_size = min(search.batch_size, max(1, search.batch_size * USUAL_BEAM // width))
-        found = map_in_batches(searcher, sources, batch_size, constraints)
+        found = searcher(sources, constraints, batch_size)
         return [
             self._ranked(
                 [self._output(each, route, prompt) for each in own], settings, route.target

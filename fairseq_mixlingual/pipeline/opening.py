@@ -2,7 +2,10 @@
 
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fairseq_mixlingual.engines.ctranslate2_engine import ExportedEngine
 from fairseq_mixlingual.errors import InputError, WrongTypeError
@@ -18,6 +21,9 @@ from fairseq_mixlingual.pipeline.endpoint_model import (
 from fairseq_mixlingual.pipeline.local_model import LocalModel
 from fairseq_mixlingual.pipeline.text_model import TextModel
 from fairseq_mixlingual.search.options import PRECISIONS
+
+if TYPE_CHECKING:
+    from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
 
 
 def open_model(
@@ -42,20 +48,32 @@ def open_model(
         if precision:
             raise InputError("an export has its own precision; leave out --precision")
         return LocalModel(str(name), ExportedEngine(Path(name), device))
-    try:
+
+    from fairseq_mixlingual.engines.prepared_engine import open_and_prepare, open_prepared
+
+    def read() -> "Checkpoint":
+        with _also_no_program(name):
+            return open_checkpoint(name)
+
+    if engine := open_prepared(name, device, precision):
+        return LocalModel(str(name), engine)
+    with _also_no_program(name):
         if is_chat_model(name):
             from fairseq_mixlingual.pipeline.chat_model import ChatModel
 
             return ChatModel(name, device, precision)
-        checkpoint = open_checkpoint(name)
+    return LocalModel(str(name), open_and_prepare(name, read, device, precision))
+
+
+@contextmanager
+def _also_no_program(name: str | Path) -> Iterator[None]:
+    """A bare name that fails as a model may have been meant as either."""
+    try:
+        yield
     except InputError as error:
         if "/" in str(name) or not is_hub_name(name):
             raise
         raise InputError(f"{error}; it cannot run as a program either") from None
-
-    from fairseq_mixlingual.engines.torch_engine import TorchEngine
-
-    return LocalModel(str(name), TorchEngine.of(checkpoint, device, precision))
 
 
 def names_a_command(name: str) -> bool:

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from fairseq_mixlingual.models.causal import Causal
 from fairseq_mixlingual.models.layers import Block
+from fairseq_mixlingual.runtime.causal_steps import leave_room
 from fairseq_mixlingual.runtime.context import DecoderContext
 from fairseq_mixlingual.runtime.kernels import int8_linear
 
@@ -24,6 +25,7 @@ class CausalDecoder:
         self.present = is_text.gather(1, order).long()
         self.cache: Any = None
         self._run(src_tokens.gather(1, order) * self.present)
+        leave_room(self.cache)
 
     def logits(self) -> Tensor:
         return self.last_logits.unflatten(0, (-1, self.beams))

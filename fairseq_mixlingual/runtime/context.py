@@ -1,6 +1,6 @@
 """What a decoder is started with, beside its network and the sources."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from torch import Tensor
 
@@ -15,3 +15,4 @@ class DecoderContext(NamedTuple):
     frame: Frame
     outputs: slice | Tensor  # the rows of the output layer to use
     kernels: Kernels
+    waiting: list[Any] | None = None  # shared by the decoders that take their steps together

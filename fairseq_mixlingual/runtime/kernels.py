@@ -6,9 +6,9 @@ through which it offers that, so each has a plain path beside it.
 """
 
 import warnings
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -19,9 +19,22 @@ from fairseq_mixlingual.models.lora import merged_weight
 from fairseq_mixlingual.models.products import has_bfloat16, offers
 
 WORTH_PACKING = 1 << 18  # weights; below this, the call costs more than it saves
-USUAL_ROWS = 96
+USUAL_ROWS, ROUNDED_ROWS = 96, 4096
 ZERO = 128  # in the unsigned bytes of an int8 product's input
 FBGEMM_PRODUCT = "linear_with_input_q_dq_qweight_dq_output_fp32"
+
+
+class Dense(NamedTuple):
+    """A linear layer's weights in the precision of its product."""
+
+    weight: Tensor
+    bias: Tensor | None
+    scales: Tensor | None = None  # of the rows, if the weights are bytes
+
+    def product(self) -> Block:
+        if self.scales is None:
+            return fixed_linear(self.weight, self.bias)
+        return _rounded_linear(self.weight, self.bias, self.scales)
 
 
 class Kernels:
@@ -35,34 +48,39 @@ class Kernels:
     def linear(self, *layers: nn.Module) -> Block:
         """The outputs of these layers side by side, from one product."""
         if layers not in self._made:
-            weights = [merged_weight(layer) for layer in layers]
-            biases: list[Any] = [layer.bias for layer in layers]
-            self._made[layers] = self._product(
-                torch.cat(weights) if len(layers) > 1 else weights[0],
-                None if biases[0] is None else torch.cat(biases),
-            )
+            self._made[layers] = self.joined(layers).product()
         return self._made[layers]
 
     def output(self, model: Any, rows: slice | Tensor) -> Block:
         """The logits of these symbols."""
         key = model, rows.stop if isinstance(rows, slice) else rows.cpu().numpy().tobytes()
         if key not in self._made:
-            bias = model.output_bias
-            self._made[key] = self._product(
-                model.embedding[rows], None if bias is None else bias[rows]
-            )
+            bias = None if model.output_bias is None else model.output_bias[rows]
+            self._made[key] = self.dense(model.embedding[rows], bias).product()
         return self._made[key]
+
+    def adopt_output(self, model: Any, product: Block) -> None:
+        """One that was made elsewhere, for all of the model's symbols."""
+        self._made[model, len(model.embedding)] = product
 
     def attention_dtype(self, states: Tensor) -> torch.dtype:
         """Reading keys and values is a third of a step, so int8 halves them where that is fast."""
         halved = self.precision == "bf16" or (self.precision == "int8" and has_bfloat16())
         return torch.bfloat16 if halved else states.dtype
 
-    def _product(self, weight: Tensor, bias: Tensor | None) -> Block:
+    def joined(self, layers: Sequence[nn.Module]) -> Dense:
+        weights = [merged_weight(layer) for layer in layers]
+        biases: list[Any] = [layer.bias for layer in layers]
+        return self.dense(
+            torch.cat(weights) if len(layers) > 1 else weights[0],
+            None if biases[0] is None else torch.cat(biases),
+        )
+
+    def dense(self, weight: Tensor, bias: Tensor | None) -> Dense:
         weight, bias = weight.detach(), None if bias is None else bias.detach()
         if self.precision == "int8" and weight.numel() >= WORTH_PACKING:
-            return int8_linear(weight, bias)
-        return fixed_linear(weight.bfloat16() if self.precision == "bf16" else weight, bias)
+            return rounded(weight, bias)
+        return Dense(weight.bfloat16() if self.precision == "bf16" else weight, bias)
 
 
 class UnpackedKernels(Kernels):
@@ -90,10 +108,24 @@ def int8_linear(weight: Tensor, bias: Tensor | None = None) -> Block:
 
     A row has a scale of its own, so a text's result does not depend on the rest of its batch.
     """
-    exact = _sums_are_exact()
-    scales = _largest(weight) / (127 if exact else 63)
-    prepare = _onednn_product if exact or not _has_fbgemm() else _fbgemm_product
-    product = prepare((weight / scales).round_().to(torch.int8), scales.flatten())
+    return rounded(weight, bias).product()
+
+
+def rounded(weight: Tensor, bias: Tensor | None) -> Dense:
+    """A block of rows at a time, since an output layer's copy would take hundreds of megabytes."""
+    scales = _largest(weight) / largest_byte()
+    blocks = zip(weight.split(ROUNDED_ROWS), scales.split(ROUNDED_ROWS), strict=True)
+    whole = torch.cat([(rows / own).round_().to(torch.int8) for rows, own in blocks])
+    return Dense(whole, bias, scales.flatten())
+
+
+def largest_byte() -> int:
+    return 127 if _sums_are_exact() else 63
+
+
+def _rounded_linear(weight: Tensor, bias: Tensor | None, scales: Tensor) -> Block:
+    prepare = _onednn_product if _sums_are_exact() or not _has_fbgemm() else _fbgemm_product
+    product = prepare(weight, scales)
 
     def linear(x: Tensor) -> Tensor:
         x = x.float()

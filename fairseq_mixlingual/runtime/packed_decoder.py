@@ -1,10 +1,11 @@
 """An encoder-decoder, one step at a time. Shapes are those of `attention_cache`."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from fairseq_mixlingual.runtime.attention_cache import BeamCache, keep_rows
@@ -16,9 +17,17 @@ CPU_GROUP = 512  # tokens that are encoded together, so that their states stay i
 
 
 class PackedDecoder:
+    """A step runs only once its logits are needed, with those of all decoders that wait by then.
+
+    So batches that began at different times fill the rows of the linear layers together, while each
+    has its own caches, and its own length of source.
+    """
+
+    last_logits: Tensor
+
     def __init__(
         self,
-        stacks: Callable[[Any, Kernels], list[Stack]],
+        stacks: Callable[[Any, Kernels], Sequence[Stack]],
         model: Any,
         src_tokens: Tensor,
         context: DecoderContext,
@@ -38,12 +47,20 @@ class PackedDecoder:
                 states[:, rows, :, : memory.size(1)] = heads.split(layer.source(memory))
 
         self.target = BeamCache(len(layers), batch, heads, like)
+        self.waiting = [] if context.waiting is None else context.waiting
         first_beam = src_tokens.new_zeros((batch, 1))
-        for token in context.frame.prompt:
-            self.extend(first_beam, first_beam + token)
+        for token in context.frame.prompt[:-1]:
+            self._prepare_step(first_beam, first_beam + token)
+            _run_step([self])
+        self.extend(first_beam, first_beam + context.frame.prompt[-1])
 
     def logits(self) -> Tensor:
-        return self.output(self.stack.finish(self.states))
+        if self in self.waiting:
+            decoders, self.waiting[:] = list(self.waiting), []
+            logits = self.output(self.stack.finish(_run_step(decoders)))
+            for decoder, own in zip(decoders, _split(logits, decoders), strict=True):
+                decoder.last_logits = own
+        return self.last_logits
 
     def keep(self, sentences: Tensor) -> None:
         self.source = keep_rows(self.source, sentences)
@@ -51,21 +68,59 @@ class PackedDecoder:
         self.target.keep(sentences)
 
     def extend(self, parents: Tensor, tokens: Tensor) -> None:
+        if self in self.waiting:  # nobody has asked for the logits of the step before
+            self.logits()
+        self._prepare_step(parents, tokens)
+        self.waiting.append(self)
+
+    def _prepare_step(self, parents: Tensor, tokens: Tensor) -> None:
         stack, target, step = self.stack, self.target, self.target.steps
         target.branch(parents)
-        mask = target.visible[:, None]
-        if stack.position_bias:
+        self.mask = mask = target.visible[:, None]
+        if stack.position_bias is not None:
             by_step = stack.position_bias(1, step + 1)[0, :, 0].to(mask.dtype)  # (H, steps)
-            mask = (mask + by_step[:, target.born].transpose(0, 1)[:, :, None]).contiguous()
-        x = stack.embed(tokens, slice(step, step + 1))  # (B, K, D)
-        for number, layer in enumerate(stack.layers):
-            x = layer(x, partial(target.attend, number, mask), partial(self._read_source, number))
-        self.states = x
+            self.mask = (mask + by_step[:, target.born].transpose(0, 1)[:, :, None]).contiguous()
+        self.input = stack.embed(tokens, slice(step, step + 1))  # (B, K, D)
 
-    def _read_source(self, layer: int, projected: Tensor) -> Tensor:
+    def read_target(self, layer: int, projected: Tensor) -> Tensor:
+        return self.target.attend(layer, self.mask, projected)
+
+    def read_source(self, layer: int, projected: Tensor) -> Tensor:
         heads, (keys, values) = self.stack.heads, self.source[layer]
         mask = self.source_mask[:, None, None]
         return heads.attend(heads.split(projected)[0], keys, values, mask)
+
+
+def _run_step(decoders: Sequence[PackedDecoder]) -> Tensor:
+    """The last layer's states, for the rows of all these decoders."""
+
+    def attend(
+        read: Callable[[PackedDecoder, int, Tensor], Tensor], layer: int, x: Tensor
+    ) -> Tensor:
+        parts = zip(decoders, _split(x, decoders), strict=True)
+        return _joined([read(decoder, layer, own) for decoder, own in parts])
+
+    x = _joined([decoder.input for decoder in decoders])
+    for number, layer in enumerate(decoders[0].stack.layers):
+        x = layer(
+            x,
+            partial(attend, PackedDecoder.read_target, number),
+            partial(attend, PackedDecoder.read_source, number),
+        )
+    return x
+
+
+def _joined(parts: list[Tensor]) -> Tensor:
+    """Several (B, K, D) become (rows, D). One stays as it is."""
+    return parts[0] if len(parts) == 1 else torch.cat([part.flatten(0, 1) for part in parts])
+
+
+def _split(x: Tensor, decoders: Sequence[PackedDecoder]) -> list[Tensor]:
+    if len(decoders) == 1:
+        return [x]
+    shapes = [decoder.input.shape[:2] for decoder in decoders]
+    parts = x.split([shape.numel() for shape in shapes])
+    return [part.unflatten(0, shape) for part, shape in zip(parts, shapes, strict=True)]
 
 
 def encode(stack: Stack, tokens: Tensor, mask: Tensor) -> Iterator[tuple[slice, Tensor]]:

@@ -57,19 +57,20 @@ class PlainDecoder:
         self.last_logits, self.cache = found.logits[:, -1, self.outputs], found.past_key_values
 
 
+@torch.inference_mode()
 def agrees_with_plain(
     start: Callable[[Pretrained, Tensor, DecoderContext], Decoder],
     model: Pretrained,
-    context: DecoderContext,
+    vocabulary: Vocabulary,
 ) -> bool:
     """Whether another decoder gives the plain one's logits, for two tokens of a padded batch."""
-    vocabulary, frame = context.vocabulary, context.frame
+    frame, route = Frame([], [vocabulary.eos], [vocabulary.eos]), Route("ms", UNNAMED, UNNAMED)
     text = vocabulary.is_text.nonzero()[0][:COMPARED_TOKENS].tolist()
     short = [*frame.before, *text[::2], *frame.after, *[vocabulary.pad] * (len(text) // 2)]
     sources = model.embedding.new_tensor(
         [[*frame.before, *text, *frame.after], short], dtype=torch.long
     )
-    context = context._replace(outputs=slice(COMPARED_COLUMNS), kernels=UnpackedKernels())
+    context = DecoderContext(vocabulary, route, frame, slice(COMPARED_COLUMNS), UnpackedKernels())
 
     def logits(decoder: Decoder) -> Tensor:
         first = decoder.logits()

@@ -1,8 +1,7 @@
 """Each model's layers in the one form that a search runs.
 
-The families differ in their embeddings, their norms and the names of their weights. The modules
-stay the model's own: only the linear layers are replaced, by `Kernels`, and attention, by the
-decoder's caches.
+The families differ in their embeddings, their norms and the names of their weights. The linear
+layers come from `Kernels`, attention from the decoder's caches, and all else from `blocks`.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,6 +14,7 @@ from torch import Tensor
 
 from fairseq_mixlingual.models.layers import Block
 from fairseq_mixlingual.models.products import has_amx, has_bfloat16
+from fairseq_mixlingual.runtime.blocks import LayerNorm
 from fairseq_mixlingual.runtime.kernels import Kernels
 
 
@@ -74,12 +74,14 @@ def fairseq_layer(layer: Any, kernels: Kernels) -> Layer:
     """Ours, BART's and those of its kin all have fairseq's names."""
     linear, own = kernels.linear, layer.self_attn
     projections = linear(own.q_proj, own.k_proj, own.v_proj), linear(own.out_proj)
-    sublayers, source = [Sublayer(layer.self_attn_layer_norm, *projections)], None
+    sublayers, source = [Sublayer(LayerNorm.of(layer.self_attn_layer_norm), *projections)], None
     if cross := getattr(layer, "encoder_attn", None):
         projections = linear(cross.q_proj), linear(cross.out_proj)
-        sublayers.append(Sublayer(layer.encoder_attn_layer_norm, *projections))
+        sublayers.append(Sublayer(LayerNorm.of(layer.encoder_attn_layer_norm), *projections))
         source = linear(cross.k_proj, cross.v_proj)
-    sublayers.append(Sublayer(layer.final_layer_norm, linear(layer.fc1), linear(layer.fc2)))
+    sublayers.append(
+        Sublayer(LayerNorm.of(layer.final_layer_norm), linear(layer.fc1), linear(layer.fc2))
+    )
     if hasattr(layer, "normalize_before"):
         return Layer(sublayers, layer.activation, layer.normalize_before, source)
     return Layer(sublayers, layer.activation_fn, False, source)

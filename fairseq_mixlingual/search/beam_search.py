@@ -4,7 +4,7 @@ Shapes: B sentences that are not finished yet, K beams, T steps so far, V column
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from itertools import count
 from typing import Protocol
 
@@ -23,6 +23,9 @@ from fairseq_mixlingual.search.settings import SearchSettings
 
 BLOCK = 64  # columns; see `top_columns`
 DIVERGED = "the model's scores are not numbers; use a checkpoint that has not diverged"
+
+# A search pauses after each step, and says how many sentences are open, so that others can join.
+Steps = Generator[int, None, list[list[Hypothesis]]]
 
 
 class Decoder(Protocol):
@@ -79,7 +82,7 @@ def beam_search(
     columns: Columns,
     settings: SearchSettings,
     processors: Sequence[LogitsProcessor] | None = None,
-) -> list[list[Hypothesis]]:
+) -> Steps:
     """Each sentence's hypotheses, best first. By default, the settings give the processors."""
     beam, processors = settings.beam, processors or logits_processors(settings, columns)
     forced = max(len(columns.prompt) - 1, 0)
@@ -131,10 +134,19 @@ def beam_search(
         chosen = kept[:, None], going
         tokens, log_probs = tokens[chosen], log_probs[chosen]
         decoder.extend(parents[chosen], columns.ids[picks[chosen]])
+        yield len(sentences)
 
     if not all(each.best for each in finished):
         raise InputError(DIVERGED)
     return [each.best for each in finished]
+
+
+def to_the_end(steps: Steps) -> list[list[Hypothesis]]:
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            return end.value
 
 
 def open_rows(is_open: list[bool]) -> list[int]:

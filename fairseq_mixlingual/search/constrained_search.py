@@ -17,7 +17,7 @@ import torch
 from numpy.typing import NDArray
 
 from fairseq_mixlingual.errors import InputError
-from fairseq_mixlingual.search.beam_search import DIVERGED, Decoder, Finished, open_rows
+from fairseq_mixlingual.search.beam_search import DIVERGED, Decoder, Finished, Steps, open_rows
 from fairseq_mixlingual.search.constraints import ConstraintChecker
 from fairseq_mixlingual.search.endings import Beam, Endings
 from fairseq_mixlingual.search.hypotheses import Hypothesis
@@ -168,7 +168,7 @@ def constrained_search(
     sources: Sequence[Sequence[SourceSearch]],
     columns: Columns,
     settings: SearchSettings,
-) -> list[list[Hypothesis]]:
+) -> Steps:
     """Each source's hypotheses, best first. Its searches' beams lie side by side in the decoder."""
     processors, going = logits_processors(settings, columns), list(sources)
     history = columns.ids.new_empty((len(going), 1, 0))  # (B, K, T), in columns
@@ -200,6 +200,7 @@ def constrained_search(
         history = history.gather(1, parents[:, :, None].expand(-1, -1, step))
         history = torch.cat([history, torch.searchsorted(columns.ids, tokens)[:, :, None]], 2)
         decoder.extend(parents, tokens)
+        yield len(going)
 
     return [_gathered(searches) for searches in sources]
 

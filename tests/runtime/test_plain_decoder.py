@@ -8,6 +8,8 @@ from fairseq_mixlingual import Summarizer
 from fairseq_mixlingual.families.public import PublicFamily
 from fairseq_mixlingual.families.t5 import T5
 
+pytestmark = pytest.mark.usefixtures("uncached")
+
 ROUTE = {"objective": "mt", "source_lang": "en", "target_lang": "zh", "raw": True}
 
 

@@ -11,6 +11,7 @@ from fairseq_mixlingual.families.family import Family
 from fairseq_mixlingual.objectives.routes import main_route
 from fairseq_mixlingual.search.settings import SearchSettings
 from fairseq_mixlingual.vocabulary.framing import Route
+from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -34,6 +35,9 @@ class MixlingualTransformer(Family):
         from fairseq_mixlingual.runtime.stacks import own_stacks
 
         return PackedDecoder(own_stacks, network, src_tokens, context)
+
+    def shares_steps(self, network: Any, vocabulary: Vocabulary) -> bool:
+        return True
 
     def ctranslate2_spec(self, network: Any, task: TaskState) -> Any:
         from fairseq_mixlingual.families.mixlingual_transformer.ctranslate2_spec import spec_of

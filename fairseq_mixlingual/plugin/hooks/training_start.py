@@ -146,6 +146,8 @@ def _load(
         raise InputError(f"{filename} cannot be resumed so ({reason}); {advice}") from None
     finally:
         cfg.ema.store_ema = averaging
+    if reset_optimizer:  # fairseq would count the earlier run's hours against --stop-time-hours
+        trainer._previous_training_time = 0
     if not (reset_optimizer or cfg.checkpoint.reset_dataloader):
         _restart_epoch_if_batches_changed(start, cfg, extra_state["train_iterator"])
     return extra_state

@@ -73,3 +73,13 @@ def test_a_resume_that_would_fail_or_undo_the_run_is_refused(tmp_path, monkeypat
     assert "cannot be resumed" in resume("--freeze-embeddings")
     monkeypatch.setenv("SLURM_RESTART_COUNT", "1")
     assert "--restore-file would undo" in resume(start="--restore-file")
+
+
+def test_fine_tuning_does_not_inherit_the_hours_of_its_start(data_bin, pretrained, tmp_path):
+    state = torch.load(pretrained)
+    state["extra_state"]["previous_training_time"] = 7200
+    torch.save(state, tmp_path / "start.pt")
+    flags = ["--objectives", "cls", "--finetune-from-model", tmp_path / "start.pt"]
+    flags += ["--stop-time-hours", 1, "--max-update", 3, "--disable-validation"]
+    (epoch,) = train(data_bin, tmp_path / "run", *flags).logged("train")
+    assert epoch["train_num_updates"] == 3
