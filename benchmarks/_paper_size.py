@@ -60,7 +60,9 @@ def setting(args: argparse.Namespace) -> dict[str, Any]:
         hardware = torch.cuda.get_device_name()
     owners = packages_distributions()
     names = [name for each in LIBRARIES for name in owners.get(each, [])]
-    flags = {name: value for name, value in vars(args).items() if name != "json"}
+    flags = json.loads(
+        json.dumps({k: v for k, v in vars(args).items() if k != "json"}, default=str)
+    )
     vectors = " ".join(
         sorted(set(re.findall(r"\b(?:avx2|avx512f|avx\w+(?:vnni|bf16)|amx_\w+)\b", described)))
     )

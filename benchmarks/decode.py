@@ -155,7 +155,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_shared_arguments(parser)
     for name, default in {
-        "sources": 16,
+        "sources": 32,
         "length": 256,
         "beam": 6,
         "steps": 64,

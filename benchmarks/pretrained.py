@@ -1,8 +1,8 @@
-"""Time public models beside transformers' generate, CTranslate2 and Seq2SeqTrainer.
+"""Time a whole job of public models beside transformers and CTranslate2, start-up included.
 
-Every system has the same articles, search and threads. The first round tries each batch size, and
-later rounds repeat each system's best, in turn. Needs the `pretrained` and `export` extras, and
-accelerate. The headline ratios are those of the last model.
+Every system has the same articles, search and threads, in a new process. The peers try each of
+their settings, and their best counts. It also times fine-tuning beside Seq2SeqTrainer. Needs the
+`pretrained` and `export` extras, and accelerate. The headline ratios are those of the last model.
 """
 
 import argparse
@@ -14,33 +14,38 @@ import sys
 import tempfile
 import time
 from functools import partial
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 import _peers
-import torch
-from _paper_size import setting, show, timed
+from _faults import read_stories
+from _paper_size import setting, show
 
 import fairseq_mixlingual
+from fairseq_mixlingual import score
 from fairseq_mixlingual.files.fairseq_log import log_records
 from fairseq_mixlingual.files.records import RecordFile
 
 HERE = Path(__file__).parent
+MODELS = ["HuggingFaceTB/SmolLM2-135M-Instruct", "google-t5/t5-small", "facebook/bart-large-cnn"]
 BATCH, UPDATES, LENGTHS = 8, 17, [128, 32]  # of fine-tuning; every pair is cut to these lengths
 CORPUS = {"name": "a", "kind": "summaries", "langs": ["en", "en"], "train": ["source", "target"]}
 
 
-def read_articles(args: argparse.Namespace) -> list[str]:
-    """The longest first, as a careful user would batch them."""
-    if args.input:
+def read_articles(args: argparse.Namespace) -> tuple[list[str], list[str]]:
+    """With their references, if there are any."""
+    references: list[str] = []
+    if args.sumcot:
+        texts, references = read_stories(args.sumcot, args.articles)
+    elif args.input:
         texts = [text for (text,) in RecordFile(args.input, fields=args.field).texts()]
     else:
-        pages = (path.read_text() for path in sorted((HERE.parent / "docs").rglob("*.md")))
-        texts = [re.sub(r"(?s:```.*?```)|(?m:^[|#].*)|\]\(.*?\)|[`[]", "", page) for page in pages]
-    words = [text.split()[: args.words] for text in texts if len(text.split()) >= LENGTHS[0]]
-    return sorted(map(" ".join, words[: args.articles]), key=len, reverse=True)
+        pages = "\n".join(path.read_text() for path in sorted((HERE.parent / "docs").rglob("*.md")))
+        sections = re.sub(r"(?s:```.*?```)|(?m:^\|.*)|\]\(.*?\)|[`[]", "", pages).split("\n## ")
+        texts = [each for each in sections if len(each.split()) >= LENGTHS[0]]
+    return [" ".join(text.split()[: args.words]) for text in texts[: args.articles]], references
 
 
 def run(*command: object) -> tuple[str, float, float]:
@@ -58,49 +63,72 @@ def run(*command: object) -> tuple[str, float, float]:
         return printed.read(), time.perf_counter() - start, peak / 1024
 
 
+class Outcome(NamedTuple):
+    seconds: float
+    peak_mib: float
+    outputs: list[str]
+    job: _peers.Job
+
+
+def do(job: _peers.Job) -> Outcome:
+    (path := Path(job.folder, "job.json")).write_text(json.dumps(job))
+    printed, seconds, peak = run(sys.executable, _peers.__file__, path)
+    title = f"{job.model}, {job.system}, {len(job.texts)} texts, {job.workers} x {job.batch_size}"
+    print(f"{title}: {seconds:.1f} s, {peak:.0f} MiB", file=sys.stderr)
+    return Outcome(seconds, peak, json.loads(printed.splitlines()[-1]), job)
+
+
+def settings_of(system: str, args: argparse.Namespace) -> list[tuple[int, int]]:
+    """Batch sizes with numbers of workers. Ours has its defaults."""
+    if system == "transformers":
+        return [(size, 1) for size in args.batch_sizes]
+    if system.startswith("ctranslate2"):
+        workers = {1, args.threads if args.device == "cpu" else 1}
+        return list(product(args.ctranslate2_batch_sizes or args.batch_sizes, sorted(workers)))
+    return [(32, 1)]
+
+
 def decoding(
-    model: str, texts: list[str], folder: Path, args: argparse.Namespace
+    model: str, texts: list[str], references: list[str], folder: Path, args: argparse.Namespace
 ) -> dict[str, Any]:
     _peers.convert(model, folder)
-    names = [name for name in _peers.SYSTEMS if name != "int8" or args.device == "cpu"]
-    first = {
-        name: run(
-            sys.executable,
-            _peers.__file__,
-            json.dumps([name, model, str(folder), args.device, texts[-1]]),
-        )
-        for name in names
+    names = [name for name in args.systems if name != "int8" or args.device == "cpu"]
+    alone = {
+        name: _peers.Job(name, model, str(folder), args.device, 1, 1, texts[:1]) for name in names
     }
-    systems = {name: _peers.load(name, model, folder, args.device) for name in names}
-    outputs: dict[str, list[str]] = {}
+    very_first = {name: do(job) for name, job in alone.items()}  # ours fills its cache
+    first = {name: min(do(job) for _ in range(args.starts)) for name, job in alone.items()}
 
-    def measure(name: str, size: int) -> float:
-        seconds = timed(lambda: outputs.update({name: systems[name](texts, size)}), args)
-        print(f"{model}, {name}, batches of {size}: {seconds:.1f} s", file=sys.stderr)
-        return seconds
-
-    best, runs = {}, {}
-    for name, summarize in systems.items():
-        summarize([texts[-1][:50]], 1)  # warms up
-        own = not name.startswith(("transformers", "ctranslate2"))  # ours has its default
-        tried = {size: measure(name, size) for size in ([32] if own else args.batch_sizes)}
-        best[name] = min(tried, key=tried.__getitem__)
-        runs[name] = [tried[best[name]]]
+    runs = {}
+    for name, job in alone.items():
+        tried = settings_of(name, args)
+        runs[name] = [min(do(job._replace(texts=texts, batch_size=b, workers=w)) for b, w in tried)]
     for name in names * (args.repeats - 1):
-        runs[name].append(measure(name, best[name]))
-    seconds = {name: median(each) for name, each in runs.items()}
-    return {
-        "batch_size": best,
-        "runs": runs,
-        "speedup_over_transformers": {n: seconds["transformers"] / s for n, s in seconds.items()},
-        "outputs_equal_to_transformers": {
-            name: sum(map(str.__eq__, each, outputs["transformers"]))
-            for name, each in outputs.items()
-        },
-        "output_words": {name: len(" ".join(each).split()) for name, each in outputs.items()},
-        "first_summary_seconds": {name: each[1] for name, each in first.items()},
-        "first_summary_peak_mib": {name: each[2] for name, each in first.items()},
-    }
+        runs[name].append(do(runs[name][0].job))
+    best = {name: each[0] for name, each in runs.items()}
+    seconds = {name: median(each.seconds for each in own) for name, own in runs.items()}
+
+    baseline, result = names[0], {}
+    for name, outcome in best.items():
+        result[name] = {
+            "seconds": seconds[name],
+            "peak_mib": outcome.peak_mib,
+            "batch_size": outcome.job.batch_size,
+            "workers": outcome.job.workers,
+            f"equal_to_{baseline}": sum(map(str.__eq__, outcome.outputs, best[baseline].outputs)),
+            "words": len(" ".join(outcome.outputs).split()) / len(texts),
+            "rouge1": score(outcome.outputs, references, "en")["rouge1"]["f"]
+            if references
+            else None,
+            "first_start_seconds": very_first[name].seconds,
+            "first_summary_seconds": first[name].seconds,
+            "first_summary_peak_mib": first[name].peak_mib,
+        }
+    if args.outputs:
+        with open(args.outputs, "a", encoding="utf-8") as file:
+            print(json.dumps({name: each.outputs for name, each in best.items()}), file=file)
+    speedups = {name: seconds[baseline] / each for name, each in seconds.items()}
+    return {**result, f"speedup_over_{baseline}": speedups}
 
 
 def fine_tuning(
@@ -140,27 +168,32 @@ def fine_tuning(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--models", nargs="*", default=["google-t5/t5-small", "facebook/bart-large-cnn"])
+    add("--models", nargs="*", default=MODELS)
+    add("--systems", nargs="+", default=_peers.SYSTEMS, help="the first is the baseline")
     add("--fine-tune", default="google-t5/t5-small", help="the model to train, or '' for none")
-    add("--input", help="a file of articles (default: the prose of this project's manual)")
+    add("--sumcot", type=Path, help="SumCoT's cnndm_element_aware.json, which has references")
+    add("--input", help="another file of articles (default: the prose of this project's manual)")
     add("--field", nargs=1, default=[], help="of a record")
-    add("--articles", type=int, default=4, help="default: %(default)s")
-    add("--words", type=int, default=300, help="kept of each article (%(default)s)")
-    add("--batch-sizes", type=int, nargs="+", default=[1, 2, 4], help="that the peers try")
-    add("--repeats", type=int, default=2, help="default: %(default)s")
+    add("--articles", type=int, default=48, help="default: %(default)s")
+    add("--words", type=int, help="kept of each article (default: all)")
+    add("--batch-sizes", type=int, nargs="+", default=[2, 8], help="that the peers try")
+    add("--ctranslate2-batch-sizes", type=int, nargs="+", help="if it is to try others")
+    add("--starts", type=int, default=2, help="tries at the first summary (%(default)s)")
+    add("--repeats", type=int, default=1, help="of the job (%(default)s)")
+    add("--outputs", help="a JSON Lines file that gains each model's outputs")
     add("--device", choices=("cpu", "cuda"), default="cpu")
     add("--threads", type=int, default=2, help="for every system (%(default)s)")
-    add("--cpu-time", action="store_true", help="count decoding's processor time")
     add("--json", action="store_true", help="print one JSON object")
     args = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = str(args.threads)
-    torch.set_num_threads(args.threads)
 
-    texts, result = read_articles(args), {"setting": setting(args)}
+    (texts, references), result = read_articles(args), {"setting": setting(args)}
+    headline = f"speedup_over_{args.systems[0]}"
     for model in args.models:
         with tempfile.TemporaryDirectory() as folder:
-            result[model] = decoding(model, texts, Path(folder), args)
-        result["speedup_over_transformers"] = result[model]["speedup_over_transformers"]
+            os.environ["MIXLINGUAL_CACHE"] = f"{folder}/cache"
+            result[model] = decoding(model, texts, references, Path(folder), args)
+        result[headline] = result[model][headline]
     if args.fine_tune:
         with tempfile.TemporaryDirectory() as folder:
             result["fine_tuning"] = fine_tuning(args.fine_tune, texts, Path(folder), args)

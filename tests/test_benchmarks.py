@@ -25,7 +25,7 @@ TOY_FLAGS = {
     "optimizer": "--arch mixlingual_tiny --symbols 100 --steps 2 --json",
     "prepare": "--lines 3000 --vocab-size 4000 --json",
     "pretrained": "--models {t5} --fine-tune {t5} --articles 1 --words 9 --batch-sizes 1 "
-    "--repeats 1 --threads 1 --json",
+    "--starts 1 --threads 1 --json",
     "quality": "{finetuned} {test}.source {test}.target --lines 3 --json",
     "rouge": "--ref {test}.source --hyp {test}.source --repeats 1 --json",
     "train": "--arch mixlingual_tiny --max-tokens 1024 --batches 1 --json",

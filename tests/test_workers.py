@@ -11,6 +11,10 @@ from scripts import ROOT
 
 from fairseq_mixlingual import InputError, Summarizer
 
+installed = pytest.mark.skipif(
+    sys.version_info < (3, 11), reason="the test extra has them from 3.11"
+)
+
 
 @pytest.fixture(scope="module")
 def texts(corpus):
@@ -56,6 +60,7 @@ summarizer.summarize(texts[:2], raw=True)
 
 
 @pytest.mark.slow
+@installed
 def test_datasets_maps_it_over_two_processes(finetuned, texts, tmp_path):
     program = """import datasets
 def add(batch):
@@ -68,6 +73,7 @@ if __name__ == "__main__":
 
 
 @pytest.mark.slow
+@installed
 def test_ray_data_loses_no_text_when_a_worker_is_killed(finetuned, texts, tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # it then listens on loopback only

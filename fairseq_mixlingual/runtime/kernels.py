@@ -17,6 +17,7 @@ from torch import Tensor, nn
 from fairseq_mixlingual.models.layers import Block
 from fairseq_mixlingual.models.lora import merged_weight
 from fairseq_mixlingual.models.products import has_bfloat16, offers
+from fairseq_mixlingual.runtime import native
 
 WORTH_PACKING = 1 << 18  # weights; below this, the call costs more than it saves
 USUAL_ROWS, ROUNDED_ROWS = 96, 4096
@@ -124,16 +125,23 @@ def largest_byte() -> int:
 
 
 def _rounded_linear(weight: Tensor, bias: Tensor | None, scales: Tensor) -> Block:
-    prepare = _onednn_product if _sums_are_exact() or not _has_fbgemm() else _fbgemm_product
-    product = prepare(weight, scales)
+    takes_bytes = _sums_are_exact() or not _has_fbgemm()
+    product = (_onednn_product if takes_bytes else _fbgemm_product)(weight, scales)
+    rounding = native.round_rows if takes_bytes and native.library() else _scaled_rows
 
     def linear(x: Tensor) -> Tensor:
-        x = x.float()
-        scale = _largest(x).div_(127)
-        y = product(x / scale)
+        x, scale = rounding(x)
+        y = product(x)
         return y.mul_(scale) if bias is None else torch.addcmul(bias, y, scale, out=y)
 
     return linear
+
+
+def _scaled_rows(x: Tensor) -> tuple[Tensor, Tensor]:
+    """Values from -127 to 127, and each row's scale."""
+    x = x.float()
+    scale = _largest(x).div_(127)
+    return x / scale, scale
 
 
 def _largest(rows: Tensor) -> Tensor:
@@ -141,21 +149,22 @@ def _largest(rows: Tensor) -> Tensor:
 
 
 def _onednn_product(weight: Tensor, scales: Tensor) -> Block:
-    """The input is float32 from -127 to 127, and is rounded in place."""
+    """The input is bytes, or else float32 from -127 to 127, which is rounded in place."""
     onednn = torch.ops.onednn
     if not offers(onednn, "qlinear_prepack", "qlinear_pointwise"):
         plain = weight * scales[:, None]
-        return lambda x: F.linear(x.round_(), plain)
+        return lambda x: F.linear(_as_bytes(x).float().sub_(ZERO), plain)
     packed = onednn.qlinear_prepack(weight, [USUAL_ROWS, weight.size(1)])
     zeros, multiply = torch.zeros(len(weight), dtype=torch.long), onednn.qlinear_pointwise.default
     rest: tuple[Any, ...] = None, 1.0, 0, torch.float32, "none", [], ""
+    return lambda x: multiply(_as_bytes(x), 1.0, ZERO, packed, scales, zeros, *rest)
 
-    def product(x: Tensor) -> Tensor:
-        signed = x.round_().to(torch.int8)  # torch's cast to unsigned bytes is slow
-        unsigned = signed.view(torch.uint8).bitwise_xor_(ZERO)
-        return multiply(unsigned, 1.0, ZERO, packed, scales, zeros, *rest)
 
-    return product
+def _as_bytes(x: Tensor) -> Tensor:
+    if x.dtype == torch.uint8:
+        return x
+    signed = x.round_().to(torch.int8)  # torch's cast to unsigned bytes is slow
+    return signed.view(torch.uint8).bitwise_xor_(ZERO)
 
 
 def _fbgemm_product(weight: Tensor, scales: Tensor) -> Block:

@@ -8,9 +8,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from fairseq_mixlingual.runtime.attention_cache import BeamCache, keep_rows
+from fairseq_mixlingual.runtime.attention_cache import BeamCache
 from fairseq_mixlingual.runtime.context import DecoderContext
 from fairseq_mixlingual.runtime.kernels import Kernels
+from fairseq_mixlingual.runtime.source_cache import RoundedSourceCache, SourceCache
 from fairseq_mixlingual.runtime.stacks import Stack
 
 CPU_GROUP = 512  # tokens that are encoded together, so that their states stay in the cache
@@ -35,16 +36,16 @@ class PackedDecoder:
         """The prompt primes the decoder. Forced as output, it would enter scores and lengths."""
         encoder, self.stack = stacks(model, context.kernels)
         self.output = context.kernels.output(model, context.outputs)
-        layers, heads, (batch, length) = self.stack.layers, self.stack.heads, src_tokens.shape
+        layers, heads, batch = self.stack.layers, self.stack.heads, len(src_tokens)
         like = model.embedding.new_empty(0, dtype=context.kernels.attention_dtype(model.embedding))
         padding = src_tokens == model.pad
-        self.source_mask = like.new_zeros(padding.shape).masked_fill(padding, -math.inf)
-        self.source = like.new_empty((len(layers), 2, batch, heads.number, length, heads.width))
-        for rows, memory in encode(encoder, src_tokens, self.source_mask):
-            self.source[:, :, rows, :, memory.size(1) :] = 0
-            for layer, states in zip(layers, self.source, strict=True):
+        mask = like.new_zeros(padding.shape).masked_fill(padding, -math.inf)
+        is_rounded = context.kernels.precision == "int8" and RoundedSourceCache.suits(heads)
+        self.source = (RoundedSourceCache if is_rounded else SourceCache)(len(layers), heads, mask)
+        for rows, memory in encode(encoder, src_tokens, mask):
+            for number, layer in enumerate(layers):
                 assert layer.source
-                states[:, rows, :, : memory.size(1)] = heads.split(layer.source(memory))
+                self.source.fill(number, rows, layer.source(memory))
 
         self.target = BeamCache(len(layers), batch, heads, like)
         self.waiting = [] if context.waiting is None else context.waiting
@@ -63,8 +64,7 @@ class PackedDecoder:
         return self.last_logits
 
     def keep(self, sentences: Tensor) -> None:
-        self.source = keep_rows(self.source, sentences)
-        self.source_mask = self.source_mask[sentences]
+        self.source.keep(sentences)
         self.target.keep(sentences)
 
     def extend(self, parents: Tensor, tokens: Tensor) -> None:
@@ -86,9 +86,7 @@ class PackedDecoder:
         return self.target.attend(layer, self.mask, projected)
 
     def read_source(self, layer: int, projected: Tensor) -> Tensor:
-        heads, (keys, values) = self.stack.heads, self.source[layer]
-        mask = self.source_mask[:, None, None]
-        return heads.attend(heads.split(projected)[0], keys, values, mask)
+        return self.source.attend(layer, projected)
 
 
 def _run_step(decoders: Sequence[PackedDecoder]) -> Tensor:

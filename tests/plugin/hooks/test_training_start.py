@@ -2,7 +2,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from commands import fairseq, train_flags
+import torch
+from commands import fairseq, train, train_flags
 from jobs import load, updates
 from stored_models import MIXLINGUAL
 
