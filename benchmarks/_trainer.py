@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from _peers import library, prefix_of
+from _peers import library
 
 
 def main(model: str, folder: str, device: str, batch: int, lengths: list[int]) -> None:
@@ -19,7 +19,11 @@ def main(model: str, folder: str, device: str, batch: int, lengths: list[int]) -
     )
     pairs = [
         {
-            **tokenizer(prefix_of(model) + source, truncation=True, max_length=lengths[0]),
+            **tokenizer(
+                ("summarize: " if "t5" in model else "") + source,
+                truncation=True,
+                max_length=lengths[0],
+            ),
             "labels": tokenizer(target, truncation=True, max_length=lengths[1])["input_ids"],
         }
         for source, target in zip(sources, targets, strict=True)

@@ -1,6 +1,9 @@
 # shellcheck shell=bash disable=SC2154
 # Passes a script's variables on to `mixlingual train`. Source it, and set $text to a corpus's folder.
 
+# without_tags FILE: DialogSum's names for its speakers alone score much of a summary's ROUGE.
+without_tags() { sed -E 's/#Person[0-9]+#//g' -- "$1"; }
+
 # train_recipe RECIPE FOLDER [flags of mixlingual train] -- [flags of fairseq-train]
 train_recipe() {
     local own=("$text/corpora.yaml" "$2" --recipe "$1") passed=() lang

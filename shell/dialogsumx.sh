@@ -18,4 +18,8 @@ text=$run/text
 [[ $TARGET != fr ]] || recipe=dialogsumx-fr
 
 [[ -f $text/corpora.yaml ]] || python3 "$ROOT/preprocess/dialogsumx.py" "$1" "$text" --lang "$TARGET"
-train_recipe "$recipe" "$run/train" -- "${@:2}"
+train_recipe "$recipe" "$run/train" -- "${@:2}" || (($? == 3))
+
+stage "Scoring without the speakers' tags"
+mixlingual score --ref <(without_tags "$text/test.target") --lang "$TARGET" --xlsum \
+    --hyp <(without_tags "$run/train/outputs/model.txt")

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+import wordfreq
 
 ROOT = Path(__file__).parents[1]
 
@@ -30,3 +31,8 @@ def require_perl():
     if not shutil.which("perl") or subprocess.run(probe, capture_output=True).returncode:
         missing("ROUGE-1.5.5.pl needs Perl's XML::Parser: apt-get install libxml-parser-perl")
     return package
+
+
+def made_up(lang, length, rng):
+    """Common words in any order, which `train` takes for that language."""
+    return " ".join(rng.sample(wordfreq.top_n_list(lang, 150, ascii_only=True), length))

@@ -27,6 +27,8 @@ from fairseq_mixlingual.search.options import flag_of
 from fairseq_mixlingual.text.layout import as_running_text, without_front_matter
 
 Candidates = list[Draft]  # sound ones, best first, or else one with faults
+# A model that `train` made for two steps has the settings of its summaries, which would cut these.
+FOR_TRANSLATING = {"max_len": 200, "lenpen": 1.0, "no_repeat_ngram_size": 0, "consensus": False}
 
 
 class Chain:
@@ -98,7 +100,10 @@ class Chain:
     def _search_of(self, step: Step) -> Search:
         """A translator keeps its own settings, unless it is the only model."""
         is_main = step is self._plan.summarize or not self._plan.summarize
-        return self._request.search if is_main else self._request.translator_search
+        search = self._request.search if is_main else self._request.translator_search
+        if step.model.pivot and step.route.objective == "mt" and not self._request.raw:
+            return search.changed(**FOR_TRANSLATING | dict(search.options))
+        return search
 
     def _translator(self, step: Step) -> Translator:
         return Translator(step, self._search_of(step), self._request.raw)

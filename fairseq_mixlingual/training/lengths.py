@@ -1,7 +1,7 @@
 """How long a corpus's texts are in pieces, and how much they repeat themselves."""
 
 from collections.abc import Sequence
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from fairseq_mixlingual.preparation.manifest import Entry
 from fairseq_mixlingual.preparation.source import Row
 from fairseq_mixlingual.text.languages import match_language
-from fairseq_mixlingual.training.corpora import SAMPLE, rows_of
+from fairseq_mixlingual.training.corpora import SAMPLE, spread_rows
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
 
 BYTES_A_TOKEN = 2  # for a vocabulary that is yet to be learnt; a small one has no fewer
@@ -38,11 +38,10 @@ class Lengths(NamedTuple):
 
     @classmethod
     def of_corpus(cls, entry: Entry, known: Vocabulary | None) -> "Lengths | None":
-        """Of further text, by its first rows. A dictionary's words say nothing of the others."""
+        """Of further text. A dictionary's words say nothing of the others."""
         if "train" not in entry.sources or entry.is_dictionary:
             return None
-        rows = (row for row in rows_of(entry.sources["train"]) if all(map(str.strip, row)))
-        found = cls.of(list(islice(rows, SAMPLE)), entry.langs, known)
+        found = cls.of(spread_rows(entry.sources["train"], SAMPLE), entry.langs, known)
         # Translations are read in both directions.
         target = max(found.target, found.source - FRAME if entry.kind == "parallel" else 0)
         return found._replace(target=min(target, LONGEST_TEXT))

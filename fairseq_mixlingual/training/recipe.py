@@ -15,7 +15,7 @@ from fairseq_mixlingual.preparation.pipeline import DEFAULT_VOCAB_SIZE
 from fairseq_mixlingual.preparation.segmenter import suitable_size
 from fairseq_mixlingual.training import mixtures
 from fairseq_mixlingual.training.arguments import Arguments
-from fairseq_mixlingual.training.budget import KNOWN_LANGUAGES, Budget, need_of
+from fairseq_mixlingual.training.budget import Budget, need_of
 from fairseq_mixlingual.training.corpora import Corpora
 from fairseq_mixlingual.training.further_text import PAIRED_SUMMARIES
 from fairseq_mixlingual.training.lengths import Lengths, blocked_ngram_size
@@ -27,7 +27,7 @@ LARGE_PARAMETERS = 200_000_000
 BASE_PAIRS = 100_000  # with fewer, the base model only overfits
 MOST_EPOCHS = 30  # by then, a model that started trained only overfits
 FINETUNING_EPOCHS = 10  # the time of so many is left for the pairs, and for what joins them
-PRETRAINING_SHARES = 0.25, 0.85  # the least of --minutes that pre-training takes, and the most
+PRETRAINING_SHARES = 0.15, 0.85  # the least of --minutes that pre-training takes, and the most
 LARGE_BATCH_PAIRS = 20_000
 FEWEST_VALID = 200  # examples; a short run has no time to validate on thousands
 SAVE_MINUTES = 10  # of pre-training
@@ -115,8 +115,6 @@ class Planner:
         if given.pretrain_minutes is not None or not has_text:
             return given.pretrain_minutes or 0, given.minutes
         least, most = PRETRAINING_SHARES
-        if self.need is not KNOWN_LANGUAGES:
-            least = 0.5
         needed = (
             FINETUNING_EPOCHS * self.corpora.pairs / self._examples(given.minutes, self.lengths)
         )

@@ -70,7 +70,6 @@ def test_a_wrong_shard_is_refused_before_the_model_is_opened(shard):
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("forked_commands")
 def test_the_last_rank_joins_the_parts_and_a_finished_one_is_not_run_again(finetuned, inputs):
     output, flags = inputs / "all.txt", [finetuned, "--raw", "--input", inputs / "lines.txt"]
     script = ROOT / "shell/summarize_sharded.sh"

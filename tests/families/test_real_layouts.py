@@ -64,16 +64,16 @@ def request_of(card):
 @pytest.mark.parametrize("name", MODELS)
 def test_it_gets_its_cards_ids_and_writes_its_cards_output(model, name, monkeypatch):
     folder, card = model(name)
-    (texts, options), seen, search = request_of(card), [], Generator.__call__
+    (texts, options), seen, start = request_of(card), [], Generator.start
 
-    def watched(generator, sources, constraints):
-        found = search(generator, sources, constraints)
+    def watched(generator, sources, *others):
+        found = yield from start(generator, sources, *others)
         for source, (best, *_) in zip(sources.tolist(), found, strict=True):
             real = [index for index in source if index != generator.vocabulary.pad]
             seen.append((real, generator.frame.prompt + best.tokens))
         return found
 
-    monkeypatch.setattr(Generator, "__call__", watched)
+    monkeypatch.setattr(Generator, "start", watched)
     Summarizer.load(folder).summarize(texts, **options)
     expected = [as_its_card_does(folder, card, text) for text in texts]
     assert [ids for ids, _ in seen] == [ids for ids, _ in expected]
@@ -196,6 +196,7 @@ def test_a_model_whose_logits_cannot_be_reproduced_is_refused_by_name(lines, tmp
         Summarizer.load(tmp_path)
 
 
+@pytest.mark.usefixtures("uncached")
 def test_t5_in_float16_runs_through_the_layers_that_clamp(public):
     summarizer = Summarizer.load(public("t5"))
     network = summarizer._model.engine.model.half()

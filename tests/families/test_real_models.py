@@ -51,6 +51,7 @@ def test_ids_and_summaries_are_those_of_transformers(model, prefix):
         assert summarizer.summarize(ARTICLES, beam=beam, max_len=30, raw=True) == expected
 
 
+@pytest.mark.usefixtures("uncached")
 @torch.no_grad()
 def test_t5s_logits_are_those_of_transformers():
     needs(T5)

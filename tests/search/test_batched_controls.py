@@ -28,4 +28,5 @@ def test_both_searches_find_the_same(pretrained, corpus, monkeypatch, search):
     monkeypatch.setattr(
         generator.Generator, "_search_in_batch", generator.Generator._search_with_text
     )
+    monkeypatch.setattr(generator.Generator, "_copies", 1)  # its samples share one source
     assert batched == texts() and len({each[0] for each in batched}) > 1

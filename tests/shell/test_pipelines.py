@@ -12,7 +12,7 @@ import pytest
 import yaml
 from commands import Result, mixlingual
 from projects import Project
-from scripts import ROOT, run
+from scripts import ROOT, made_up, run
 
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
 from fairseq_mixlingual.models.transformers_library import import_transformers
@@ -176,7 +176,7 @@ def test_unilm_arxiv_and_unilm_finetune(arxiv_copy, monkeypatch):
 
 @pytest.fixture(scope="module")
 def packages(corpus, tmp_path_factory):
-    """Debian's descriptions, in letters that the tiny T5 knows. German is English backwards."""
+    """Debian's descriptions, in letters that the tiny T5 knows."""
     rng, path = random.Random(0), tmp_path_factory.mktemp("debian") / "packages.jsonl"
     text = (corpus / "synthetic.en-zh.train.source").read_text()[:9000]
     words = sorted(set(re.findall(r"\b[a-z]{3,}\b", text)))
@@ -186,7 +186,9 @@ def packages(corpus, tmp_path_factory):
                 key: " ".join(rng.sample(words, n)) for key, n in [("long", 9), ("synopsis", 3)]
             }
             record = {f"{key}_en": text for key, text in package.items()}
-            record |= {f"{key}_de": text[::-1] for key, text in package.items()}
+            record |= {
+                f"{key}_de": made_up("de", len(text.split()), rng) for key, text in package.items()
+            }
             print(json.dumps(record), file=file)
     return path
 

@@ -4,9 +4,10 @@ import json
 import os
 import random
 import re
+from pathlib import Path
 
 import pytest
-from scripts import ROOT, run
+from scripts import ROOT, made_up, run
 
 from fairseq_mixlingual import score
 from fairseq_mixlingual.cli import build_parser
@@ -23,7 +24,9 @@ def sentence(corpus):
     """In words that the tiny models know."""
     text = (corpus / "synthetic.en-zh.train.source").read_text()[:9000]
     rng, words = random.Random(0), sorted(set(re.findall(r"\b[a-z]{3,}\b", text)))
-    return lambda length: " ".join(rng.sample(words, length))
+    return lambda length, lang="en": (
+        " ".join(rng.sample(words, length)) if lang == "en" else made_up(lang, length, rng)
+    )
 
 
 def write(path, lines):
@@ -45,23 +48,23 @@ def scores_of(script, *args, out, **settings):
 def test_xscitldr(tmp_path, public, sentence):
     data, out = tmp_path / "clone/data", tmp_path / "run"
     for split, count in SPLITS.items():
-        rows = ({"source": sentence(9), "target": [sentence(3)]} for _ in range(count))
+        rows = ({"source": sentence(9), "target": [sentence(5, "de")]} for _ in range(count))
         write(data / f"postedit/de/{split.replace('valid', 'val')}.jsonl", rows)
     systems, outputs, printed = scores_of("xscitldr.sh", data.parent, out=out, MODEL=public("t5"))
     assert len(outputs) == 3 and "constant" in systems and "\nROUGE-1 " in printed
 
 
 def test_dialogsumx(tmp_path, public, sentence):
-    fields, out = {"en_dialogue": 9, "en_summary": 3, "fr_summary": 3}, tmp_path / "run"
+    fields, out = {"en_dialogue": 9, "en_summary": 3, "fr_summary": 5}, tmp_path / "run"
     for split, count in SPLITS.items():
-        rows = ({name: sentence(n) for name, n in fields.items()} for _ in range(count))
+        rows = ({name: sentence(n, name[:2]) for name, n in fields.items()} for _ in range(count))
         write(tmp_path / f"clone/data/dialogsumx.{split.replace('valid', 'dev')}.jsonl", rows)
     write(
         tmp_path / "more.jsonl",
         ({"dialogue": sentence(9), "summary": sentence(3)} for _ in range(9)),
     )
     for lang in ("en", "fr"):
-        write(tmp_path / f"news.{lang}", (sentence(6) for _ in range(20)))
+        write(tmp_path / f"news.{lang}", (sentence(6, lang) for _ in range(20)))
     settings = {"MODEL": public("t5"), "TARGET": "fr", "SUMMARIES": tmp_path / "more.jsonl"}
     settings |= {"PARALLEL_TEXT": tmp_path / "news"}
     systems, outputs, _ = scores_of("dialogsumx.sh", tmp_path / "clone", out=out, **settings)
@@ -73,7 +76,11 @@ def test_dialogsumx(tmp_path, public, sentence):
 def test_the_ablation_runs_five_systems_on_the_valid_split(tmp_path):
     """Each takes a whole run of `train`, so here a program only notes how it was called."""
     write(tmp_path / "text/corpora.yaml", [""])
-    write(tmp_path / "ablation/results.md", ["the table"])
+    write(tmp_path / "text/valid.target", ["a reference"])
+    for name in ("results", "untagged"):
+        write(tmp_path / f"ablation/{name}.md", ["a table"])
+    for name in ("all", "without-ms", "without-mt", "without-mlm-dae", "none"):
+        write(tmp_path / f"ablation/{name}/outputs/model.txt", ["#Person1#告诉#Person12#好"])
     write(tmp_path / "bin/mixlingual", ["#!/bin/sh", f'echo "$@" >>{tmp_path}/calls'])
     (tmp_path / "bin/mixlingual").chmod(0o755)
     run(ROOT / "shell/ablation.sh", tmp_path, PATH=f"{tmp_path}/bin:{os.environ['PATH']}")
@@ -81,7 +88,7 @@ def test_the_ablation_runs_five_systems_on_the_valid_split(tmp_path):
     calls = [
         line.removesuffix(" --").split() for line in (tmp_path / "calls").read_text().splitlines()
     ]
-    *systems, table = map(build_parser().parse_args, calls)
+    *systems, table, untagged = map(build_parser().parse_args, calls)
     assert {tuple(each.test) for each in systems} == {(f"{tmp_path}/text/valid.source", table.ref)}
     recipe = with_recipe({}, "ablation")
     whole = set(recipe["pretrain_objectives"].split(","))
@@ -93,6 +100,7 @@ def test_the_ablation_runs_five_systems_on_the_valid_split(tmp_path):
     ]
     assert systems[4].minutes == recipe["minutes"] + recipe["pretrain_minutes"]
     assert len(table.hyp) == 5 and table.xlsum
+    assert {Path(path).read_text() for path in untagged.hyp} == {"告诉好\n"}
 
 
 def test_news(tmp_path, public, corpus, sentence):

@@ -30,7 +30,7 @@ def write(path, rows):
 def split(folder, rows, trained=(), **own):
     table = corpora.from_table(write(folder / "a.jsonl", rows), "ab", ["en", "zh"], None, None)
     given = {name: [write(folder / f"{name}.jsonl", each)] for name, each in own.items()}
-    read = corpora.read_corpora(corpora.with_own_splits(table, given))
+    read = corpora.read_corpora(corpora.with_own_splits(table, given, "ab", None))
     manifest = with_splits(read, union([keys_of(trained)[:, 0]] if trained else []))
     return {name: list(corpora.rows_of(each)) for name, each in manifest.entries[0].sources.items()}
 

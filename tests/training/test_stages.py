@@ -71,7 +71,7 @@ def test_without_pairs_it_takes_two_steps_and_remembers_them(corpus, pretrained,
     """The model has never seen the tag of the one step, so that has to lose."""
     run, manifest = tmp_path / "run", manifest_of(corpus, tmp_path, ["valid", "test"])
     flags = ["--from", pretrained, "--pretrain-minutes", 0, "--", "--max-update", 5, "--lr", 1e-4]
-    done = mixlingual("train", manifest, run, "-s", "en", "-t", "zh", *flags)
+    done = mixlingual("train", manifest, run, "-s", "en", "-t", "zh", *flags, check=False)
     assert "in one step" in done.err and "and then translating" in done.err
     scores = json.loads((run / "scores.json").read_text())
     assert scores["method"].startswith("by ") and "nearest" not in scores["systems"]
@@ -111,3 +111,15 @@ def test_an_articles_two_summaries_become_a_translation(tmp_path):
     assert set(rows_of(paired.sources["train"])) == {
         (f"Brief {n}", f"Kurz {n}") for n in range(10, 70)
     }
+
+
+def test_the_limit_on_its_summaries_does_not_cut_its_translations(corpus, pretrained, tmp_path):
+    model = Checkpoint(pretrained)
+    routes = [Route("cls", "en", "zh"), Route("ms", "zh", "zh"), Route("mt", "en", "zh")]
+    article = sides(corpus, "en-zh.test")[0].read_text().splitlines()[:1]
+    pivots = []
+    for max_len in (200, 3):
+        model.task = replace(model.task, routes=routes, pivot="zh", search={"max_len": max_len})
+        torch.save(model.without_training_state(), tmp_path / f"{max_len}.pt")
+        pivots.append(Summarizer.load(tmp_path / f"{max_len}.pt").details(article)[0].pivot)
+    assert pivots[0] == pivots[1] and len(model.task.vocabulary.encode(pivots[0], "zh")) > 3

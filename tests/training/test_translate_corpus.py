@@ -244,7 +244,7 @@ def test_train_makes_pairs_and_says_if_it_tested_on_them(corpus, pretrained, tmp
     run = tmp_path / "run"
     result = fairseq_mixlingual.train(data, run, translator=translator, **options)
 
-    assert "ms=3,cls=8" in result["command"]
+    assert "ms=8,cls=8" in result["command"]
     assert result["machine_made_test"] is not written
     assert ("machine-made" in (run / "report.html").read_text()) is not written
     assert result["systems"]["model"]["lines"] == (12 if written else 10)

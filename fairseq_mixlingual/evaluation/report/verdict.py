@@ -33,7 +33,7 @@ def judge(
 
     `withheld` counts the outputs that the checks have emptied, by the kind of their problem.
     """
-    scores = {name: each["rouge1"]["f"] for name, each in systems.items()}
+    scores = {name: each.get("xlsum_rouge1", each["rouge1"])["f"] for name, each in systems.items()}
     withheld, lines = withheld or Counter(), systems["model"]["lines"]
     wrong = (own.wrong_language or 0) + 100 * withheld["wrong_language"] / lines
     if wrong - (references.wrong_language or 0) > MOST:

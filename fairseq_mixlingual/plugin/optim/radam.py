@@ -48,10 +48,11 @@ class FusedRAdam(torch.optim.AdamW):
         try:
             if self.relative_steps:
                 self.param_groups = _group_for_each_weight(group)
+                for own in self.param_groups:
+                    if getattr(own["params"][0], "param_group", None) == NEW_ROWS:
+                        self._move_rows_together(own)
+                        self._steady_rare_rows(own)
             super().step()
-            for own in self.param_groups if self.relative_steps else ():
-                if getattr(own["params"][0], "param_group", None) == NEW_ROWS:
-                    self._move_rows_together(own)
         finally:
             self.param_groups = [group]
             group.update(asked)
@@ -66,13 +67,22 @@ class FusedRAdam(torch.optim.AdamW):
         common pieces, and holds for the rare ones too.
         """
         (rows,), (beta1, beta2) = group["params"], group["betas"]
-        if rows.grad is None:
+        if rows.grad is None or not self.state[rows]:  # Adam starts a state only if it is empty
             return
         state, grad = self.state[rows], rows.grad.sum(0)
         mean = state.setdefault("shared_avg", torch.zeros_like(grad)).lerp_(grad, 1 - beta1)
         square = state.setdefault("shared_avg_sq", torch.zeros_like(grad)).lerp_(grad**2, 1 - beta2)
         spread = (square / (1 - beta2 ** group["step"])).sqrt() + group["eps"]
         rows.sub_(mean / spread, alpha=SHARED_PACE * group["lr"] / (1 - beta1 ** group["step"]))
+
+    def _steady_rare_rows(self, group: dict[str, Any]) -> None:
+        """Adam would move a row that is never the target as fast as any, until it meant nothing.
+
+        So a gradient counts in full only once it is as large as the rows' usual one.
+        """
+        (rows,), (_, beta2) = group["params"], group["betas"]
+        if (squares := self.state[rows].get("exp_avg_sq")) is not None:
+            group["eps"] += math.sqrt(float(squares.mean()) / (1 - beta2 ** group["step"]))
 
 
 def _group_for_each_weight(group: dict[str, Any]) -> list[dict[str, Any]]:
