@@ -21,5 +21,6 @@ text=$run/text
 train_recipe "$recipe" "$run/train" -- "${@:2}" || (($? == 3))
 
 stage "Scoring without the speakers' tags"
-mixlingual score --ref <(without_tags "$text/test.target") --lang "$TARGET" --xlsum \
-    --hyp <(without_tags "$run/train/outputs/model.txt")
+without_tags "$text/test.target" >"$run/untagged.target"
+without_tags "$run/train/outputs/model.txt" >"$run/untagged.txt"
+mixlingual score --ref "$run/untagged.target" --hyp "$run/untagged.txt" --lang "$TARGET" --xlsum

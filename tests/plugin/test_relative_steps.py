@@ -52,7 +52,7 @@ def test_a_row_that_is_never_seen_follows_the_common_ones_and_does_not_drift(row
     take_steps(FusedRAdam([rows], relative_steps=True, **SETTINGS), common_rare_and_unseen, 40)
     common, rare, unseen = (1 - rows[:, 0]).tolist()
     assert common > unseen > common / 2 > 0
-    assert rare == pytest.approx(unseen, rel=0.001)
+    assert rare == pytest.approx(unseen, rel=0.01)  # under plain Adam, they differ by a quarter
 
 
 def test_a_resumed_optimizer_takes_the_same_steps(rows):

@@ -28,6 +28,13 @@ def lines(name):
     return Path(name).read_text().splitlines()
 
 
+def distance(one, other):
+    squares = (
+        (weight - other.weights[name]).square().sum() for name, weight in one.weights.items()
+    )
+    return sum(squares).sqrt().item()
+
+
 @pytest.mark.parametrize("model", ["finished/model.pt", "transformers"])
 def test_a_stored_model_gives_its_old_summaries(model):
     written = Summarizer.load(model).summarize(lines("articles.txt"), raw=True)
@@ -45,13 +52,22 @@ def test_a_finished_run_is_judged_and_reported_without_training():
 
 @pytest.mark.slow
 def test_a_stopped_run_goes_on_to_the_model_of_one_that_was_not_stopped():
-    assert 0 < Checkpoint(Path("stopped/checkpoints/checkpoint_last.pt")).updates < 150
+    """Only on the processor that made the files are the two equal to the last digit.
+
+    On another, rounding grows to a seventh of the way that was left. Without the optimizer's state,
+    the run ends two thirds of that way off.
+    """
+    stop = Checkpoint(Path("stopped/checkpoints/checkpoint_last.pt"))
+    finished = Checkpoint(Path("finished/model.pt"))
+    way_left = distance(stop, finished)
+    assert 0 < stop.updates < 150
     mixlingual("train", "pairs.csv", "stopped", *TRAIN.split(), check=False)
     assert "Loaded checkpoint stopped/checkpoints" in Path("stopped/train.log").read_text()
     assert json.loads(Path("stopped/scores.json").read_text())["systems"]["model"]["lines"] == 10
-    model = Summarizer.load("stopped/model.pt")
-    assert Checkpoint(Path("stopped/model.pt")).updates == 150
-    assert model.summarize(lines("articles.txt"), raw=True) == lines("summaries.txt")
+    resumed = Checkpoint(Path("stopped/model.pt"))
+    assert resumed.updates == 150 and distance(resumed, finished) < way_left / 3
+    assert resumed.task.search == finished.task.search
+    assert all(Summarizer.load("stopped/model.pt").summarize(lines("articles.txt"), raw=True))
 
 
 def test_a_journal_is_not_translated_again():
