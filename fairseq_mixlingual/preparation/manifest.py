@@ -59,9 +59,8 @@ class Manifest:
     vocabulary: str | None  # a BERT's folder or Hugging Face name
     entries: list[Entry]
     exact_size: bool = True  # otherwise `vocab_size` gives way to what the text allows
-    draws_valid: bool = (
-        True  # whether a corpus without a valid set gives some training rows for one
-    )
+    # Whether a corpus without a valid set gives some training rows for one.
+    draws_valid: bool = True
 
     @property
     def files(self) -> list[Path]:

@@ -26,9 +26,8 @@ TRIMMED_FROM = 100_000  # pieces; on a CPU, a larger vocabulary costs more than 
 
 
 class Setup(NamedTuple):
-    manifest: (
-        Manifest  # its first entry has valid and test pairs, with no leak into any training text
-    )
+    # Its first entry has valid and test pairs, with no leak into any training text.
+    manifest: Manifest
     start: Checkpoint | None
     vocabulary: Vocabulary | None  # the start's, with the pieces that the text needs
     trained_articles: Keys  # of the start
@@ -49,10 +48,8 @@ def set_up(corpora: Corpora, start: Checkpoint | None, given: Arguments, machine
         texts = sum(plan.counts.get("train", 0) for plan in plans)
         if corpora.pairs:
             manifest = with_paired_summaries(_without_leaks(manifest, plans[0]))
-    recipe = Planner(given, replace(corpora, manifest=manifest), start, vocabulary, machine).recipe(
-        texts
-    )
-    return Setup(manifest, start, vocabulary, trained, recipe)
+    planner = Planner(given, replace(corpora, manifest=manifest), start, vocabulary, machine)
+    return Setup(manifest, start, vocabulary, trained, planner.recipe(texts))
 
 
 def _without_leaks(manifest: Manifest, plan: Plan) -> Manifest:
