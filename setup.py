@@ -36,14 +36,17 @@ TEST_TOOLS = [
     *(f'{name}; python_version >= "3.11"' for name in ("datasets", "ray[data]")),
     *("requests", "rouge-metric", "rouge-score", "transformers[serving]"),
 ]
-# Two loops of int8 decoding. Without a compiler, torch's own operators stand in for them.
-INSTRUCTIONS = {"avx2": "-mavx2 -mfma", "avx512": "-march=skylake-avx512 -mprefer-vector-width=512"}
+# The inner loops of decoding. Without a compiler, torch's own operators stand in for them.
+LOOPS = "fairseq_mixlingual/runtime/native"
+AVX512 = "-march=skylake-avx512 -mprefer-vector-width=512"
+INSTRUCTIONS = {"avx2": "-mavx2 -mfma", "avx512": AVX512, "avx512_vnni": f"{AVX512} -mavx512vnni"}
 # Not -ffast-math itself, which would change how the whole process treats tiny numbers.
 VECTORIZING = "-O3 -ffinite-math-only -fassociative-math -fno-signed-zeros -fno-trapping-math"
 NATIVE = [
     Extension(
-        f"fairseq_mixlingual.runtime._native_{name}",
-        ["fairseq_mixlingual/runtime/native.c"],
+        f"fairseq_mixlingual.runtime.native._{name}",
+        [f"{LOOPS}/{each.name}" for each in sorted((HERE / LOOPS).glob("*.c"))],
+        depends=[f"{LOOPS}/common.h"],
         extra_compile_args=[*VECTORIZING.split(), "-freciprocal-math", *flags.split()],
         optional=True,
     )
@@ -84,6 +87,7 @@ setup(
         "tqdm>=4.60",
         "typing_extensions>=4.6",
         "unicode-rbnf>=2.4,<3",
+        "xxhash>=3",
     ],
     extras_require={**EXTRAS, "test": [*chain(*EXTRAS.values()), *TEST_TOOLS]},
     entry_points={"console_scripts": ["mixlingual = fairseq_mixlingual.cli:main"]},

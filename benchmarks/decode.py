@@ -32,7 +32,7 @@ from fairseq_mixlingual.models.shape import ARCHITECTURES, TransformerShape
 from fairseq_mixlingual.models.transformer import Transformer
 from fairseq_mixlingual.plugin.datasets.dictionary import TextDictionary
 from fairseq_mixlingual.preparation.add_language import with_symbols_for
-from fairseq_mixlingual.runtime.kernels import Kernels, fixed_linear
+from fairseq_mixlingual.runtime.kernels import Dense, Kernels, fixed_linear
 from fairseq_mixlingual.search.settings import SearchSettings
 from fairseq_mixlingual.vocabulary.framing import Route
 from fairseq_mixlingual.vocabulary.vocabulary import Vocabulary
@@ -110,7 +110,11 @@ def multiply_rate(args: argparse.Namespace) -> float:
     """Operations a second in a large float32 product, by the fastest means at hand."""
     size = 4096 if args.device == "cuda" else 1024
     x = torch.randn(size, size, device=args.device)
-    products = [partial(torch.mm, x, x), partial(fixed_linear(x), x)]
+    products = [
+        partial(torch.mm, x, x),
+        partial(fixed_linear(x), x),
+        partial(Dense(x, None).product(), x),
+    ]
     return 2 * size**3 / min(timed(product, args) for product in products * 10)
 
 
@@ -130,6 +134,7 @@ def measure(args: argparse.Namespace, folder: Path) -> dict[str, Any]:
     settings = SearchSettings().changed(beam=args.beam, min_len=args.steps, max_len=args.steps)
     searches = {"stock": stock_search(model, vocabulary, settings)}
     searches |= our_searches(model, task, settings, folder, args.device)
+    searches = {name: searches[name] for name in args.systems or searches}
     for name, search in searches.items():  # also warms up
         found = search(sources if args.device == "cuda" else sources[:1, -8:])
         if {sum(token != vocabulary.eos for token in each) for each in found} != {args.steps}:
@@ -142,12 +147,15 @@ def measure(args: argparse.Namespace, folder: Path) -> dict[str, Any]:
 
     seconds, rate = {name: median(each) for name, each in runs.items()}, multiply_rate(args)
     seconds["float32_floor"] = operations(shape, args) / rate
+    baseline = next(iter(searches))
     return {
         "setting": {**setting(args), "parameters": sum(p.numel() for p in model.parameters())},
         "runs": runs,
         "matrix_multiply_gflops": rate / 1e9,
         "seconds": seconds,
-        "speedup_over_stock": {name: seconds["stock"] / each for name, each in seconds.items()},
+        f"speedup_over_{baseline}": {
+            name: seconds[baseline] / each for name, each in seconds.items()
+        },
     }
 
 
@@ -162,6 +170,7 @@ def main() -> None:
         "repeats": 3,
     }.items():
         parser.add_argument(f"--{name}", type=int, default=default, help="default: %(default)s")
+    parser.add_argument("--systems", nargs="+", help="only these; the first is the baseline")
     args = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = str(args.threads)  # CTranslate2 reads it as a model loads
     torch.set_num_threads(args.threads)

@@ -83,7 +83,7 @@ def settings_of(system: str, args: argparse.Namespace) -> list[tuple[int, int]]:
     if system == "transformers":
         return [(size, 1) for size in args.batch_sizes]
     if system.startswith("ctranslate2"):
-        workers = {1, args.threads if args.device == "cpu" else 1}
+        workers = args.ctranslate2_workers or {1, args.threads if args.device == "cpu" else 1}
         return list(product(args.ctranslate2_batch_sizes or args.batch_sizes, sorted(workers)))
     return [(32, 1)]
 
@@ -178,6 +178,7 @@ def main() -> None:
     add("--words", type=int, help="kept of each article (default: all)")
     add("--batch-sizes", type=int, nargs="+", default=[2, 8], help="that the peers try")
     add("--ctranslate2-batch-sizes", type=int, nargs="+", help="if it is to try others")
+    add("--ctranslate2-workers", type=int, nargs="+", help="default: one, and one for each thread")
     add("--starts", type=int, default=2, help="tries at the first summary (%(default)s)")
     add("--repeats", type=int, default=1, help="of the job (%(default)s)")
     add("--outputs", help="a JSON Lines file that gains each model's outputs")

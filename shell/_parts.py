@@ -22,6 +22,7 @@ from fairseq_mixlingual.files.overwriting import check_outputs
 def name_folder(output: str, *words: str) -> int:
     """With other arguments, or a file among them that has changed, it is another."""
     values = [word.partition("=")[2] if word.startswith("--") else word for word in words]
+    values = list(filter(None, values))  # as a path, a flag's lack of one is the working folder
     check_outputs(values, [Path(output)])
     files = [Path(name) for value in values for name in sorted(glob.glob(value) or [value])]
     files += [each for path in files if os.path.isdir(path) for each in sorted(path.rglob("*"))]

@@ -43,7 +43,7 @@ torch_for_driver() {
 remembered=$(cat -- "$venv/torch.txt" 2>/dev/null) || true
 torch=${TORCH:-${remembered:-$(torch_for_driver)}}
 [[ $torch =~ ^([0-9]+\.[0-9]+\.[0-9]+)?$ ]] || fail "TORCH must be a release such as 2.10.0, not $torch"
-wanted="$(cat "$pins" "$ROOT"/{setup.py,fairseq_mixlingual/runtime/native.c} | cksum) $ROOT [$extras]${torch:+ torch $torch}"
+wanted="$(cat "$pins" "$ROOT"/{setup.py,fairseq_mixlingual/runtime/native/*.[ch]} | cksum) $ROOT [$extras]${torch:+ torch $torch}"
 [[ $torch == "$remembered" ]] && grep -qxF -- "$wanted" "$venv/installed.txt" 2>/dev/null && exit
 echo "Installing into $venv${torch:+, with torch $torch}. The first time takes a few minutes." >&2
 if [[ $torch ]]; then

@@ -15,7 +15,8 @@ from fairseq_mixlingual.engines.torch_engine import TorchEngine, checked_device,
 from fairseq_mixlingual.families import family_of, load_network
 from fairseq_mixlingual.families.public import PublicFamily
 from fairseq_mixlingual.files import tensor_file
-from fairseq_mixlingual.runtime.kernels import Kernels, largest_byte
+from fairseq_mixlingual.runtime import native
+from fairseq_mixlingual.runtime.kernels import Kernels, bytes_suit_panels, largest_byte
 from fairseq_mixlingual.runtime.prepared import Loader, Parts, Prepared, UnmadeKernels, Writer
 
 logger = logging.getLogger(__name__)
@@ -27,34 +28,45 @@ def open_prepared(
     model: str | Path, device: str | None, precision: str | None
 ) -> TorchEngine | None:
     """None unless the cache has it whole."""
-    entry = model_cache.entry_of(model, _variant(precision))
-    return _load(entry, device, precision, is_new=False) if entry else None
+    place = checked_device(device, precision)
+    entry = model_cache.entry_of(model, _variant(place, precision))
+    return _load(entry, place, precision, is_new=False) if entry else None
 
 
 def open_and_prepare(
     model: str | Path, read: Callable[[], Checkpoint], device: str | None, precision: str | None
 ) -> TorchEngine:
     """It too runs from the cache, so that no later start differs from the first."""
-    before = model_cache.entry_of(model, _variant(precision))
+    place = checked_device(device, precision)
+    before = model_cache.entry_of(model, _variant(place, precision))
     with _warnings() as warnings:
         checkpoint = read()
-    checked_device(device, precision)
-    entry = checkpoint.task.network and model_cache.entry_of(model, _variant(precision))
+    entry = checkpoint.task.network and model_cache.entry_of(model, _variant(place, precision))
     has_changed = Path(model).expanduser().exists() and entry != before  # as it was being read
-    if entry and not has_changed and _save(checkpoint, entry, precision, warnings):
+    if entry and not has_changed and _save(checkpoint, entry, place, precision, warnings):
         del checkpoint  # its pages would count beside the packed weights
-        if engine := _load(entry, device, precision, is_new=True):
+        if engine := _load(entry, place, precision, is_new=True):
             return engine
         checkpoint = read()
     return TorchEngine.of(checkpoint, device, precision)
 
 
-def _variant(precision: str | None) -> str:
-    return f"int8 to {largest_byte()}" if precision == "int8" else precision or "float32"
+def _variant(place: torch.device, precision: str | None) -> str:
+    """All that decides the weights' layout. The machines of a cluster may differ in it."""
+    loops = place.type == "cpu" and native.library() and native.instructions()
+    if precision == "int8":
+        return f"int8 to {largest_byte()}, {loops}, {bytes_suit_panels()}"
+    return f"{precision or 'float32'}, {loops}"
 
 
 @torch.inference_mode()
-def _save(checkpoint: Checkpoint, entry: Path, precision: str | None, warnings: list[str]) -> bool:
+def _save(
+    checkpoint: Checkpoint,
+    entry: Path,
+    place: torch.device,
+    precision: str | None,
+    warnings: list[str],
+) -> bool:
     family, kernels = family_of(checkpoint.model_type), Kernels(precision)
     network: Any = load_network(checkpoint)
     if not (
@@ -74,7 +86,7 @@ def _save(checkpoint: Checkpoint, entry: Path, precision: str | None, warnings: 
                 network.output_bias,
             )
             record = {
-                "parts": Writer(file, kernels).record_of(parts),
+                "parts": Writer(file, kernels, place).record_of(parts),
                 "task": checkpoint.task.to_dict() | {"origin": dict(checkpoint.task.origin)},
                 "parameters": checkpoint.parameters,
                 "warnings": warnings,
@@ -87,9 +99,9 @@ def _save(checkpoint: Checkpoint, entry: Path, precision: str | None, warnings: 
 
 
 def _load(
-    entry: Path, device: str | None, precision: str | None, is_new: bool
+    entry: Path, place: torch.device, precision: str | None, is_new: bool
 ) -> TorchEngine | None:
-    place, kernels = checked_device(device, precision), Kernels(precision)
+    kernels = Kernels(precision)
     try:
         with open(entry, "rb") as file:
             reader = tensor_file.Reader(file)

@@ -20,8 +20,10 @@ def foreign_names(sentence: str, lang: str, source: SourceText) -> list[str]:
     names = _NAME.findall(sentence)
     if not regex.search(r"\b\p{Ll}{4}", sentence) and len(names) > 3:  # a headline's capitals
         return []
-    known = _plain(source.text) if names else ""
-    lacking = [name for name in names if not regex.search(rf"\b{_plain(name)[:STEM]}", known)]
+    known = plain_letters(source.text) if names else ""
+    lacking = [
+        name for name in names if not regex.search(rf"\b{plain_letters(name)[:STEM]}", known)
+    ]
     if not shares_words(lang, source.lang):
         return [name for name in lacking if _is_spelt_alike(name, lang, source.lang)]
     return [] if base_language(lang) in _CAPITALIZE_NOUNS else lacking
@@ -39,5 +41,5 @@ def _is_spelt_alike(name: str, lang: str, source_lang: str) -> bool:
     return 0 < there < COMMON and there >= here
 
 
-def _plain(text: str) -> str:
+def plain_letters(text: str) -> str:
     return regex.sub(r"\pM", "", unicodedata.normalize("NFKD", text.casefold()))

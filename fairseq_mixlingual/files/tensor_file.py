@@ -7,30 +7,31 @@ import json
 import mmap
 import os
 import struct
-import zlib
 from typing import IO, Any, NamedTuple
 
+from xxhash import xxh3_64
+
 ALIGNMENT = 64
-BLOCK = 1 << 20
-TRAILER = struct.Struct("<QI")  # the record's length, and its CRC-32
+BLOCK = 1 << 18
+TRAILER = struct.Struct("<QQ")  # the record's length, and its checksum
 
 
 class Place(NamedTuple):
     start: int
     size: int
-    crc32: int
+    checksum: int
 
 
 def append(file: IO[bytes], data: memoryview) -> Place:
     file.write(bytes(-file.tell() % ALIGNMENT))
-    place = Place(file.tell(), data.nbytes, zlib.crc32(data))
+    place = Place(file.tell(), data.nbytes, xxh3_64(data).intdigest())
     file.write(data)
     return place
 
 
 def finish(file: IO[bytes], record: Any) -> None:
     data = json.dumps(record).encode()
-    file.write(data + TRAILER.pack(len(data), zlib.crc32(data)))
+    file.write(data + TRAILER.pack(len(data), xxh3_64(data).intdigest()))
 
 
 class Reader:
@@ -40,24 +41,26 @@ class Reader:
         self._file, size = file, os.fstat(file.fileno()).st_size
         if size < TRAILER.size:
             raise ValueError("it is cut short")
-        length, crc32 = TRAILER.unpack(os.pread(file.fileno(), TRAILER.size, size - TRAILER.size))
+        length, checksum = TRAILER.unpack(
+            os.pread(file.fileno(), TRAILER.size, size - TRAILER.size)
+        )
         if length > size - TRAILER.size:
             raise ValueError("it is cut short")
         data = bytearray(length)
-        self.read_into(memoryview(data), Place(size - TRAILER.size - length, length, crc32))
+        self.read_into(memoryview(data), Place(size - TRAILER.size - length, length, checksum))
         self.record = json.loads(data)
         self._mapped = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
 
     def read_into(self, memory: memoryview, place: Place) -> None:
         """A block at a time, so that the checksum finds it in the processor's cache."""
-        crc32 = 0
+        checksum = xxh3_64()
         for done in range(0, place.size, BLOCK):
             # A smaller `memory` is only passed through.
             block = memory[done % len(memory) :][: min(BLOCK, place.size - done)]
             if os.preadv(self._file.fileno(), [block], place.start + done) != len(block):
                 raise ValueError("it is cut short")
-            crc32 = zlib.crc32(block, crc32)
-        if crc32 != place.crc32:
+            checksum.update(block)
+        if checksum.intdigest() != place.checksum:
             raise ValueError("a checksum differs")
 
     def mapped(self, place: Place) -> memoryview:

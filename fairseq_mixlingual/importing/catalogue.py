@@ -20,6 +20,7 @@ class Entry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     routes: list[str]  # "objective sources targets"; one list of languages stands for both
     instructed: bool = False  # whether it is told each task by an instruction, as T5 is
     search: dict[str, int] = {}  # as its card passes them to `generate`
+    invents_below: float | None = None  # the mean log-probability of a translation's pieces
     max_source_positions: int | None = None
     config_key: str | None = None  # among its `task_specific_params`; it tells a copy by any name
     parameters: int | None = None

@@ -31,12 +31,14 @@
 - name: google-t5/t5-base
   routes: &t5 [ms en en, "mt en de,fr,ro"]
   instructed: true
+  invents_below: -1.0
   parameters: 223_000_000
   licence: apache-2.0
   is_default: true
 - name: google-t5/t5-small
   routes: *t5
   instructed: true
+  invents_below: -1.0
   parameters: 61_000_000
   licence: apache-2.0
   is_default: true

@@ -62,6 +62,10 @@ class Job:
     def over(self, chunks: Iterable[Sequence[str]]) -> Iterator[Summary]:
         return (summary for texts in chunks for summary in self(texts))
 
+    def in_chunks(self, texts: Sequence[str]) -> list[Summary]:
+        starts = range(0, len(texts), self.chunk_size)
+        return list(self.over(texts[start : start + self.chunk_size] for start in starts))
+
     def _groups(self, texts: Sequence[str]) -> Iterator[list[int]]:
         """The longest first. The texts alone decide them, so a job that goes on has the same."""
         request = self._pipeline.request
@@ -109,8 +113,7 @@ class Job:
 
 def summarize_all(pipeline: AnyPipeline, texts: Sequence[str], progress: bool) -> list[Summary]:
     with Job(pipeline, len(texts), progress) as job:
-        starts = range(0, len(texts), job.chunk_size)
-        return list(job.over(texts[start : start + job.chunk_size] for start in starts))
+        return job.in_chunks(texts)
 
 
 def _as_input_error(error: Exception) -> InputError:

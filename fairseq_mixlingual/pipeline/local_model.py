@@ -12,6 +12,7 @@ from fairseq_mixlingual.checkpoints.export_folder import read_transformers_recor
 from fairseq_mixlingual.databin.integrity import checksum
 from fairseq_mixlingual.engines.engine import Engine, Searcher
 from fairseq_mixlingual.errors import InputError
+from fairseq_mixlingual.importing import catalogue
 from fairseq_mixlingual.pipeline.instructions import around
 from fairseq_mixlingual.pipeline.text_model import Output, Prompt, Search, TextModel
 from fairseq_mixlingual.search.consensus import by_consensus
@@ -58,6 +59,11 @@ class LocalModel(TextModel):
     @property
     def languages(self) -> list[str]:
         return self._vocabulary.all_languages
+
+    @cached_property
+    def invents_below(self) -> float | None:
+        entry = self.is_published and catalogue.find(self.engine.task.origin["name"], {})
+        return entry.invents_below if entry else None
 
     def spelling_of(self, lang: str) -> str | None:
         conventions = self._vocabulary.conventions
@@ -158,7 +164,8 @@ class LocalModel(TextModel):
         text = self._vocabulary.decode(found.tokens)
         has_gaps = self._vocabulary.unk in found.tokens
         with_gaps = self._vocabulary.decode_with_gaps(found.tokens) if has_gaps else text
-        return Output(text, with_gaps, found.score, found.is_cut)
+        mean = sum(found.log_probs) / len(found.log_probs) if found.log_probs else None
+        return Output(text, with_gaps, found.score, found.is_cut, mean_log_prob=mean)
 
     def _ranked(self, outputs: list[Output], settings: SearchSettings, lang: str) -> list[Output]:
         """A text that the search found in other pieces too comes again only after the others."""

@@ -67,12 +67,18 @@ def whole_sentences(text: str, lang: str) -> str:
     return join_sentences(whole, lang)
 
 
+def breaks_off(text: str, lang: str) -> bool:
+    """t5-small may stop within a sentence, since its training summaries were cut at a length."""
+    is_open = text[-1:].isalnum() or text.endswith(("-", ",", ";", ":"))
+    return is_open and whole_sentences(text, lang).endswith(".")
+
+
 def with_final_stop(text: str, lang: str) -> str:
-    """bart-large-cnn leaves it out after a quotation, as its training text does."""
-    if has_final_stop(text) or not text.endswith(("'", '"', "’", "”")):
+    """bart-large-cnn leaves it out after a quotation or a bracket, as its training text does."""
+    if has_final_stop(text) or not text.endswith(("'", '"', "’", "”", ")")):
         return text
     *earlier, _ = split_sentences(text, lang)
-    return f"{text}." if earlier and earlier[-1].endswith(".") else text
+    return f"{text}." if any(map(has_final_stop, earlier)) else text
 
 
 def without_repeats(text: str, lang: str) -> str:

@@ -20,6 +20,10 @@ _EMOJI_RUN = regex.compile(rf" ?{_EMOJI}(?: ?{_EMOJI})*")
 _VERBATIM = re.compile(
     r"\{+[^{}\s]*\}+|\b(?:https?://|www\.)\S*[\w/]|\b[\w.+-]{1,64}@[\w-]+\.[\w.-]*\w"
 )
+_CLITIC = r"(?:['’](?:s|re|ve|ll|d|m)|n['’]t)(?!['’\w])"
+_TOKENIZED = re.compile(rf" [,.](?!\S)|(?<=\w) {_CLITIC}")
+_LOOSE_SPACE = re.compile(rf' (?=[,.;:!?%)\]]"?(?!\S)|{_CLITIC})|(?<=[(\[]) |(?<=[$£€]) (?=\d)')
+_LOOSE_QUOTES = re.compile(r"""(?<!\S)(``|") (.+?) (''|")(?!\S)""")
 
 
 class PlainSentence(NamedTuple):
@@ -54,8 +58,9 @@ class PlainSentence(NamedTuple):
 
 
 def as_prose(sentence: str) -> str:
-    """T5 writes "the bridge is shut ." as its training text was, but translates only prose."""
-    sentence = f"{sentence[:-2]}." if sentence.endswith(" .") else sentence
+    """Corpora and T5 write "the town 's bridge is shut .", but translators know only prose."""
+    if _TOKENIZED.search(sentence):
+        sentence = _LOOSE_SPACE.sub("", _LOOSE_QUOTES.sub(r'"\2"', sentence))
     return sentence if _VERBATIM.match(sentence) else _capitalized(sentence)
 
 

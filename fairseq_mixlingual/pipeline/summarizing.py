@@ -135,7 +135,8 @@ class _Job:
         if output.problem:
             return Draft("", output.score, (output.problem,))
         text = self._characters.restore(output.with_gaps)
-        whole = repairing.whole_sentences(text, self._lang) if output.is_cut else text
+        is_cut = output.is_cut or self._breaks_off(text)
+        whole = repairing.whole_sentences(text, self._lang) if is_cut else text
         if not whole and text:
             return Draft(text, output.score, (*self._verifier.faults(text), CUT))
         text = repairing.with_final_stop(repairing.without_repeats(whole, self._lang), self._lang)
@@ -144,6 +145,13 @@ class _Job:
                 return replace(self._unchanged(), score=output.score)
             text = self._no_longer_than_the_source(text)
         return Draft(text, output.score, self._verifier.faults(text))
+
+    def _breaks_off(self, text: str) -> bool:
+        """A user's own summaries, and the last item of a list or a text, may well lack a stop."""
+        model = self._step.model
+        writes_prose = model.is_published and not model.follows_instructions
+        is_copied = self._text.endswith(text[-20:])
+        return writes_prose and not is_copied and repairing.breaks_off(text, self._lang)
 
     def _words(self, text: str) -> int:
         return len(split_words(text, self._lang))

@@ -47,6 +47,7 @@ class Output(NamedTuple):
     score: float = 0.0
     is_cut: bool = False  # whether a limit stopped it
     problem: Problem | None = None  # one that only the model can tell, such as a refusal
+    mean_log_prob: float | None = None  # of its pieces
 
 
 class TextModel(ABC):
@@ -75,6 +76,11 @@ class TextModel(ABC):
     def languages(self) -> list[str]:
         """Those that it is known to know. None are listed if it may know any."""
         return []
+
+    @property
+    def invents_below(self) -> float | None:
+        """The `mean_log_prob` under which its translations are known to be made up."""
+        return None
 
     def spelling_of(self, lang: str) -> str | None:
         """Its own code for a language, or None if it cannot be asked for that one."""

@@ -7,6 +7,7 @@ import regex
 
 from fairseq_mixlingual.pipeline import repairing
 from fairseq_mixlingual.pipeline.constraints import Constraints
+from fairseq_mixlingual.pipeline.inventions import INVENTED, InventionCheck
 from fairseq_mixlingual.pipeline.lost_characters import LostCharacters
 from fairseq_mixlingual.pipeline.sentence_forms import (
     PlainSentence,
@@ -59,7 +60,11 @@ class Translator:
         free = Constraints(self.step.route.target)
         asked = list(zip(sentences, constraints or [free] * len(sentences), strict=True))
         distinct = list(dict.fromkeys(asked))
-        drafts = self._raw(distinct) if self.raw else self._verified(distinct, MOST_SPLITS)
+        if self.raw:
+            drafts = self._raw(distinct)
+        else:
+            jobs = [_Job(self.step, self.search, text, rules) for text, rules in distinct]
+            drafts = self._verified(jobs, MOST_SPLITS)
         found = dict(zip(distinct, drafts, strict=True))
         return [found[each] for each in asked]
 
@@ -73,8 +78,7 @@ class Translator:
             for outputs, (_, rules) in zip(found, asked, strict=True)
         ]
 
-    def _verified(self, asked: list[tuple[str, Constraints]], splits: int) -> list[Draft]:
-        jobs = [_Job(self.step, self.search, text, rules) for text, rules in asked]
+    def _verified(self, jobs: list["_Job"], splits: int) -> list[Draft]:
         repairing.search_until_sound(self.step, [job for job in jobs if job.needs_search])
         # Halves of a sentence that is too long count as sentences of their own.
         for are_too_long, left in ((True, splits), (False, splits - 1)):
@@ -89,8 +93,15 @@ class Translator:
 
 
 class _Job:
-    def __init__(self, step: Step, search: Search, sentence: str, constraints: Constraints) -> None:
-        self._step, self._constraints = step, constraints
+    def __init__(
+        self,
+        step: Step,
+        search: Search,
+        sentence: str,
+        constraints: Constraints,
+        has_invented: bool = False,
+    ) -> None:
+        self._step, self._search, self._constraints = step, search, constraints
         _, self._source_lang, self._lang = step.route
         sentence = " ".join(sentence.split())
         self._plain = PlainSentence.of(
@@ -100,6 +111,7 @@ class _Job:
         self._text = text = self._plain.text
         self._characters = LostCharacters(text, step)
         self._verifier = Verifier(text, self._source_lang, self._lang, constraints.given_text)
+        self._inventions = InventionCheck(text, step, has_invented)
         self._stand_ins: dict[str, str] = {}
         self._drafts: list[Draft] = []
         self.prompt = constraints.steering(Prompt(text, search))
@@ -145,7 +157,7 @@ class _Job:
             text = self._characters.restore(output.with_gaps)
             for part, name in self._stand_ins.items():
                 text = text.replace(name, part)
-            self._drafts.append(draft := self._judged(text, output.score, output.is_cut))
+            self._drafts.append(draft := self._judged(text, output))
             if not (draft.faults or draft.notes):
                 return None
         if not self._step.model.supports:
@@ -158,17 +170,21 @@ class _Job:
         search = repairing.stricter(self._step, self.prompt.search, best.faults)
         return Prompt(text, search, self.prompt.terms)
 
-    def halves(self) -> list[tuple[str, Constraints]]:
+    def halves(self) -> list["_Job"]:
         first, second = split_in_two(self._text, self._source_lang)
-        everywhere = replace(self._constraints, prefix="", require=(), max_words=None)
-        return [(first, replace(self._constraints, max_words=None)), (second, everywhere)]
+        opening = replace(self._constraints, max_words=None)
+        rest = replace(opening, prefix="", require=())
+        return [
+            _Job(self._step, self._search, text, rules, self._inventions.has_invented)
+            for text, rules in ((first, opening), (second, rest))
+        ]
 
     def take_halves(self, first: Draft, second: Draft) -> None:
-        start, end = self.halves()
+        start, end = split_in_two(self._text, self._source_lang)
         opening, rest = first.text, second.text
-        if not start[0].endswith((".", "!", "?")) and opening.endswith("."):  # the sentence goes on
-            opening = opening[:-1] + ("," if start[0].endswith(",") else "")
-        if end[0][:1].islower() and rest[:1].isupper() and self._is_a_small_word(rest.split()[0]):
+        if not start.endswith((".", "!", "?")) and opening.endswith("."):  # the sentence goes on
+            opening = opening[:-1] + ("," if start.endswith(",") else "")
+        if end[:1].islower() and rest[:1].isupper() and self._is_a_small_word(rest.split()[0]):
             rest = rest[0].lower() + rest[1:]
         text = join_sentences([opening, rest], self._lang)
         self._drafts.append(
@@ -191,9 +207,9 @@ class _Job:
         signs = self._characters.dropped_from(translation)
         return verbatim + [sign for sign in signs if not any(sign in part for part in verbatim)]
 
-    def _judged(self, text: str, score: float, is_cut: bool) -> Draft:
+    def _judged(self, text: str, output: Output) -> Draft:
         faults, notes = list(self._verifier.faults(text)), []
-        if is_cut:
+        if output.is_cut:
             faults.append(CUT)
         if self._constraints.broken_by(text, self._text):
             faults.append(self._constraints.problem())
@@ -205,7 +221,9 @@ class _Job:
             notes = self._losses(text)
         if _length(text) > MOST_RATIO * _length(self._text + self._constraints.given_text) + 20:
             faults.append(LONG)
-        return Draft(text, score, tuple(faults), tuple(notes))
+        if not self._constraints.in_use and self._inventions.finds_one(text, output.mean_log_prob):
+            faults.append(INVENTED)  # a control makes a model unsure too, and may rule out a name
+        return Draft(text, output.score, tuple(faults), tuple(notes))
 
     def _losses(self, text: str) -> list[Problem]:
         """Signs that a clause is missing. They are not sure enough to leave the rest out."""

@@ -62,6 +62,14 @@ class BeamCache:
     def used(self) -> int:
         return self.visible.size(2)
 
+    def added_scores(self, by_step: Tensor | None) -> Tensor:
+        """The mask for `attend`, with any bias (H, steps) on what each step wrote."""
+        mask = self.visible[:, None]
+        if by_step is None:
+            return mask
+        by_slot = by_step.to(mask.dtype)[:, self.born].transpose(0, 1)
+        return (mask + by_slot[:, :, None]).contiguous()
+
     def attend(self, layer: int, mask: Tensor, projected: Tensor) -> Tensor:
         """Put n tokens' keys and values in the last n of the slots that `mask` covers."""
         slots, room = mask.size(3), self.states.size(4)

@@ -1,8 +1,8 @@
 """The matrix products of a search, on weights that are prepared for them once.
 
 On a CPU each product first rearranges its weights, which is much of the work when a step has only
-a few rows. oneDNN and FBGEMM can do that beforehand. torch does not promise to keep the operators
-through which it offers that, so each has a plain path beside it.
+a few rows. Our compiled loops do that beforehand, and where they are not built, oneDNN and FBGEMM
+do. torch does not promise to keep its operators for those two, so each has a plain path beside it.
 """
 
 import warnings
@@ -16,12 +16,12 @@ from torch import Tensor, nn
 
 from fairseq_mixlingual.models.layers import Block
 from fairseq_mixlingual.models.lora import merged_weight
-from fairseq_mixlingual.models.products import has_bfloat16, offers
+from fairseq_mixlingual.models.products import has_amx, has_bfloat16, offers
 from fairseq_mixlingual.runtime import native
+from fairseq_mixlingual.runtime.native.panels import ZERO, Panels
 
 WORTH_PACKING = 1 << 18  # weights; below this, the call costs more than it saves
 USUAL_ROWS, ROUNDED_ROWS = 96, 4096
-ZERO = 128  # in the unsigned bytes of an int8 product's input
 FBGEMM_PRODUCT = "linear_with_input_q_dq_qweight_dq_output_fp32"
 
 
@@ -32,7 +32,16 @@ class Dense(NamedTuple):
     bias: Tensor | None
     scales: Tensor | None = None  # of the rows, if the weights are bytes
 
+    @property
+    def suits_panels(self) -> bool:
+        if self.scales is not None:
+            return bytes_suit_panels()
+        is_large = self.weight.is_cpu and self.weight.numel() >= WORTH_PACKING
+        return is_large and self.weight.dtype == torch.float32 and bool(native.library())
+
     def product(self) -> Block:
+        if self.suits_panels:
+            return Panels.of(*self)
         if self.scales is None:
             return fixed_linear(self.weight, self.bias)
         return _rounded_linear(self.weight, self.bias, self.scales)
@@ -121,7 +130,16 @@ def rounded(weight: Tensor, bias: Tensor | None) -> Dense:
 
 
 def largest_byte() -> int:
-    return 127 if _sums_are_exact() else 63
+    return 127 if _has_vnni_loops() or _sums_are_exact() else 63
+
+
+def bytes_suit_panels() -> bool:
+    """With AMX or AVX-VNNI, oneDNN has instructions for bytes that our loops lack."""
+    return _has_vnni_loops() or (bool(native.library()) and not _sums_are_exact())
+
+
+def _has_vnni_loops() -> bool:
+    return native.instructions() == "avx512_vnni" and bool(native.library()) and not has_amx()
 
 
 def _rounded_linear(weight: Tensor, bias: Tensor | None, scales: Tensor) -> Block:

@@ -8,11 +8,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from fairseq_mixlingual.models.layers import Block
 from fairseq_mixlingual.runtime.attention_cache import BeamCache
 from fairseq_mixlingual.runtime.context import DecoderContext
 from fairseq_mixlingual.runtime.kernels import Kernels
-from fairseq_mixlingual.runtime.source_cache import RoundedSourceCache, SourceCache
-from fairseq_mixlingual.runtime.stacks import Stack
+from fairseq_mixlingual.runtime.native import caches
+from fairseq_mixlingual.runtime.native.caches import NativeBeamCache, NativeSourceCache
+from fairseq_mixlingual.runtime.source_cache import SourceCache
+from fairseq_mixlingual.runtime.stacks import Heads, Stack
 
 CPU_GROUP = 512  # tokens that are encoded together, so that their states stay in the cache
 
@@ -25,6 +28,8 @@ class PackedDecoder:
     """
 
     last_logits: Tensor
+    source: SourceCache | NativeSourceCache
+    target: BeamCache | NativeBeamCache
 
     def __init__(
         self,
@@ -40,14 +45,18 @@ class PackedDecoder:
         like = model.embedding.new_empty(0, dtype=context.kernels.attention_dtype(model.embedding))
         padding = src_tokens == model.pad
         mask = like.new_zeros(padding.shape).masked_fill(padding, -math.inf)
-        is_rounded = context.kernels.precision == "int8" and RoundedSourceCache.suits(heads)
-        self.source = (RoundedSourceCache if is_rounded else SourceCache)(len(layers), heads, mask)
+        is_int8 = context.kernels.precision == "int8"
+        if caches.suits(heads) and (is_int8 or _is_float32_on_a_cpu(mask)):
+            self.source = NativeSourceCache(len(layers), heads, mask, is_rounded=is_int8)
+            self.target = NativeBeamCache(len(layers), batch, heads)
+        else:
+            self.source = SourceCache(len(layers), heads, mask)
+            self.target = BeamCache(len(layers), batch, heads, like)
         for rows, memory in encode(encoder, src_tokens, mask):
             for number, layer in enumerate(layers):
                 assert layer.source
                 self.source.fill(number, rows, layer.source(memory))
 
-        self.target = BeamCache(len(layers), batch, heads, like)
         self.waiting = [] if context.waiting is None else context.waiting
         first_beam = src_tokens.new_zeros((batch, 1))
         for token in context.frame.prompt[:-1]:
@@ -76,14 +85,12 @@ class PackedDecoder:
     def _prepare_step(self, parents: Tensor, tokens: Tensor) -> None:
         stack, target, step = self.stack, self.target, self.target.steps
         target.branch(parents)
-        self.mask = mask = target.visible[:, None]
-        if stack.position_bias is not None:
-            by_step = stack.position_bias(1, step + 1)[0, :, 0].to(mask.dtype)  # (H, steps)
-            self.mask = (mask + by_step[:, target.born].transpose(0, 1)[:, :, None]).contiguous()
+        by_step = stack.position_bias(1, step + 1)[0, :, 0] if stack.position_bias else None
+        self.added: Any = target.added_scores(by_step)
         self.input = stack.embed(tokens, slice(step, step + 1))  # (B, K, D)
 
     def read_target(self, layer: int, projected: Tensor) -> Tensor:
-        return self.target.attend(layer, self.mask, projected)
+        return self.target.attend(layer, self.added, projected)
 
     def read_source(self, layer: int, projected: Tensor) -> Tensor:
         return self.source.attend(layer, projected)
@@ -121,23 +128,38 @@ def _split(x: Tensor, decoders: Sequence[PackedDecoder]) -> list[Tensor]:
     return [part.unflatten(0, shape) for part, shape in zip(parts, shapes, strict=True)]
 
 
+def _is_float32_on_a_cpu(mask: Tensor) -> bool:
+    return mask.is_cpu and mask.dtype == torch.float32
+
+
 def encode(stack: Stack, tokens: Tensor, mask: Tensor) -> Iterator[tuple[slice, Tensor]]:
     """Each group of rows, with their states (rows, T, D) up to the longest one's end."""
     lengths, width = (mask == 0).sum(1).tolist(), tokens.size(1)
     size = max(1, CPU_GROUP // width) if tokens.is_cpu else len(tokens)
-    bias = stack.position_bias and stack.position_bias(width, width).to(mask.dtype).contiguous()
-
-    def attend(added: Tensor | None, projected: Tensor) -> Tensor:
-        query, key, value = stack.heads.split(projected.to(mask.dtype))
-        return stack.heads.attend(query, key, value, added)
-
+    whole_bias = None
+    if stack.position_bias:
+        whole_bias = stack.position_bias(width, width).to(mask.dtype).contiguous()
     for start in range(0, len(tokens), size):
         rows = slice(start, start + size)
         length = max(lengths[rows])
-        added = mask[rows, None, None, :length] if min(lengths[rows]) < length else None
-        if isinstance(bias, Tensor):
-            added = bias[..., :length, :length] + (0 if added is None else added)
+        bias = None if whole_bias is None else whole_bias[..., :length, :length].contiguous()
+        attend = _own_attention(stack.heads, mask[rows, :length], bias, min(lengths[rows]) < length)
         x = stack.embed(tokens[rows, :length], slice(0, length))
         for layer in stack.layers:
-            x = layer(x, partial(attend, added))
+            x = layer(x, attend)
         yield rows, stack.finish(x)
+
+
+def _own_attention(heads: Heads, mask: Tensor, bias: Tensor | None, is_padded: bool) -> Block:
+    """From a source's queries, keys and values, side by side, to its mixtures."""
+    if caches.suits(heads) and _is_float32_on_a_cpu(mask):
+        return partial(NativeSourceCache(1, heads, mask).attend_to_itself, bias)
+    added = bias
+    if is_padded:
+        added = mask[:, None, None] + (0 if bias is None else bias)
+
+    def attend(projected: Tensor) -> Tensor:
+        query, key, value = heads.split(projected.to(mask.dtype))
+        return heads.attend(query, key, value, added)
+
+    return attend

@@ -1,6 +1,6 @@
 """A public model as its packed layers alone. It needs no transformers, and no second copy."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import IO, Any, NamedTuple
 
@@ -13,9 +13,10 @@ from fairseq_mixlingual.models.layers import Block
 from fairseq_mixlingual.models.network import Network
 from fairseq_mixlingual.runtime import blocks
 from fairseq_mixlingual.runtime.kernels import Dense, Kernels
+from fairseq_mixlingual.runtime.native.panels import Panels
 from fairseq_mixlingual.runtime.stacks import Heads, Layer, Stack, Sublayer
 
-DTYPES = {str(each): each for each in (torch.float32, torch.bfloat16, torch.int8)}
+DTYPES = {str(each): each for each in (torch.float32, torch.bfloat16, torch.int8, torch.int32)}
 
 
 class Parts(NamedTuple):
@@ -33,7 +34,7 @@ class Parts(NamedTuple):
 KINDS: dict[str, Any] = {
     kind.__name__: kind
     for kind in (
-        *(Parts, Stack, Layer, Sublayer, Heads),
+        *(Parts, Stack, Layer, Sublayer, Heads, Panels),
         *(blocks.Activation, blocks.LayerNorm, blocks.RMSNorm, blocks.Unchanged),
         *(blocks.Embedding, blocks.LearntPositions, blocks.Sinusoids, blocks.RelativeBias),
     )
@@ -77,16 +78,18 @@ class UnmadeKernels(Kernels):
 class Writer:
     """It writes each tensor once, and gives the record that `Loader` reads."""
 
-    def __init__(self, file: IO[bytes], kernels: Kernels) -> None:
-        self._file, self._kernels = file, kernels
+    def __init__(self, file: IO[bytes], kernels: Kernels, device: torch.device) -> None:
+        self._file, self._kernels, self._device = file, kernels, device
         self._shared: dict[tuple[Any, ...], dict[str, Any]] = {}
 
     def record_of(self, part: Any) -> Any:
         if isinstance(part, Unmade):
-            dense = self._kernels.joined(part.layers)
-            return {"dense": [each if each is None else self._write(each) for each in dense]}
+            part = self._kernels.joined(part.layers)
         if isinstance(part, Dense):
-            return {"dense": list(map(self.record_of, part))}
+            if self._device.type == "cpu" and part.suits_panels:
+                fields = vars(Panels.of(*part)).values()
+                return {"kind": Panels.__name__, "fields": self._write_all(fields)}
+            return {"dense": self._write_all(part)}
         if isinstance(part, Tensor):
             key = part.data_ptr(), part.shape, part.stride(), part.dtype
             if key not in self._shared:
@@ -101,13 +104,17 @@ class Writer:
             raise NotImplementedError(f"{part} is no block")
         return part
 
+    def _write_all(self, fields: Iterable[Any]) -> list[Any]:
+        """They are let go afterwards, so another tensor may come to have their address."""
+        return [self._write(each) if isinstance(each, Tensor) else each for each in fields]
+
     def _write(self, tensor: Tensor) -> dict[str, Any]:
         place = tensor_file.append(self._file, _bytes_of(tensor.detach().cpu().contiguous()))
         return {"place": place, "dtype": str(tensor.dtype), "shape": list(tensor.shape)}
 
 
 class Loader:
-    """A product's weights are read, packed and let go. The other tensors are mapped."""
+    """Weights that a library must pack are read and let go. All other tensors are mapped."""
 
     def __init__(self, reader: tensor_file.Reader, device: torch.device) -> None:
         self._reader, self._device = reader, device

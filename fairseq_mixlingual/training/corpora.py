@@ -128,10 +128,10 @@ def from_table(
 
 
 def from_manifest(path: Path, langs: Sequence[str | None], translating: bool = False) -> Manifest:
-    """With the summaries in the wanted direction first. Two languages go before one.
+    """The manifest, with the corpus of summaries to train for as its first entry.
 
-    If `translating`, that first entry may have no training pairs yet. Otherwise it has none only
-    if no other has any.
+    A cross-lingual corpus is preferred, and then one with training pairs. If `translating`, a
+    translator will write those pairs, so a corpus need not have any yet.
     """
     manifest = Manifest.load(path)
     wanted = [lang and (match_language(lang, manifest.languages) or lang) for lang in langs]

@@ -107,10 +107,8 @@ def _pairs(source: Source, most: int | None) -> list[Row]:
 
 def _baselines(articles: list[str], manifest: Manifest, valid: list[Row]) -> dict[str, list[str]]:
     """Those that need no model. Without training pairs, the constant is a valid summary."""
-    (source_lang, target_lang), train = (
-        manifest.entries[0].langs,
-        manifest.entries[0].sources.get("train"),
-    )
+    source_lang, target_lang = manifest.entries[0].langs
+    train = manifest.entries[0].sources.get("train")
     rouge = Rouge(target_lang)
     valid_articles, valid_references = zip(*valid, strict=True)
     words = best_word_count(valid_articles, valid_references, rouge)

@@ -160,8 +160,7 @@ def timed(
     pipeline: Pipeline, articles: Sequence[str], progress: bool, saved: SavedSummaries | None = None
 ) -> tuple[list[Summary], Effort]:
     with Job(pipeline, len(articles), progress, saved) as job:
-        starts = range(0, len(articles), job.chunk_size)
-        summaries = list(job.over(articles[start : start + job.chunk_size] for start in starts))
+        summaries = job.in_chunks(articles)
     faulty = sum(bool(summary.problems) for summary in summaries)
     return summaries, Effort(100 * faulty / len(summaries), _rate(job))
 

@@ -73,9 +73,10 @@ def test_a_wrong_shard_is_refused_before_the_model_is_opened(shard):
 def test_the_last_rank_joins_the_parts_and_a_finished_one_is_not_run_again(finetuned, inputs):
     output, flags = inputs / "all.txt", [finetuned, "--raw", "--input", inputs / "lines.txt"]
     script = ROOT / "shell/summarize_sharded.sh"
-    first, again = (run(script, output, *flags, RANK=1, WORLD_SIZE=2) for _ in range(2))
+    first, again = (run(script, output, *flags, RANK=1, WORLD_SIZE=2, cwd=inputs) for _ in range(2))
     assert "summarizing" in first.stderr and not again.stderr and not output.exists()
-    run(script, output, *flags, RANK=0, WORLD_SIZE=2)
+    (inputs / "slurm-1.out").write_text("A job's log grows in its working folder.\n")
+    run(script, output, *flags, RANK=0, WORLD_SIZE=2, cwd=inputs)
     assert output.read_text() == mixlingual("summarize", *flags).out
     assert not list(inputs.glob("all.txt.*"))
     assert "is an input" in run(script, flags[-1], *flags, check=False).stderr

@@ -55,6 +55,32 @@ def test_no_sentence_is_lost_and_capitals_change_nothing(lang):
     assert translated(" 👍 ".join(sentences), lang).replace("👍 ", "") == one_by_one
 
 
+def test_tokenized_text_is_translated_as_prose_is():
+    tokenized = "The club 's coach , who is n't paid , said ( on Monday ) that it won 3 games ."
+    prose = "The club's coach, who isn't paid, said (on Monday) that it won 3 games."
+    assert translated(tokenized, "de") == translated(prose, "de")
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        (
+            "Watch: Rovers winger Tomas Ortega will start in Friday's preseason opener against the "
+            "Tulsa Drillers in Reno.",
+            ["Ortega"],
+        ),
+        (
+            "Out-of-favour Kestrels keeper Alan Pryce benched for Sunday's playoff decider at Luton",
+            ["Pryce"],
+        ),
+    ],
+)
+def test_a_translation_about_something_else_never_comes_out(text, names):
+    assert not any(name in translated(text, "de", raw=True) for name in names)
+    (summary,) = load(T5).details([text], "de", objective="mt")
+    assert summary.is_withheld or any(name in summary.text for name in names)
+
+
 def test_asking_for_a_summary_in_french_gives_one_and_idle_controls_change_nothing():
     (summary,) = load(T5).details([ARTICLE], "fr")
     assert summary.pivot == load(T5).summarize([ARTICLE])[0]

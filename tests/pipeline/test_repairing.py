@@ -162,3 +162,18 @@ def test_front_matter_is_not_summarized_but_a_headline_is():
         [f"8 April 2015\n\nBridge vote\n\nHelen Brandt\n\n{prose}", f"Bridge vote\n\n{prose}"]
     )
     assert {each.text for each in model._model.prompts} == {prose, f"Bridge vote\n{prose}"}
+
+
+@pytest.mark.parametrize(
+    ("ending", "is_published", "kept"),
+    [
+        ("Zwei alte Gebäude werden", True, ""),
+        ("Zwei alte Gebäude, die Schul-", True, ""),
+        ("Zwei Gebäude weichen (in den Ferien)", True, " Zwei Gebäude weichen (in den Ferien)."),
+        ("Zwei Gebäude weichen", False, " Zwei Gebäude weichen"),
+    ],
+)
+def test_a_public_model_that_stops_within_a_sentence_loses_it(ending, is_published, kept):
+    model = scripted("ms de de", f"{RIGHT} {ending}")
+    model._model.is_published = is_published
+    assert model.summarize([" ".join([GERMAN] * 4)]) == [RIGHT + kept]

@@ -12,25 +12,27 @@ from networks import sources, transformer, unified
 
 from fairseq_mixlingual import InputError, Summarizer
 from fairseq_mixlingual.engines.generator import Generator
-from fairseq_mixlingual.runtime import kernels
-from fairseq_mixlingual.runtime.kernels import Kernels, fixed_linear, int8_linear
+from fairseq_mixlingual.runtime import kernels, native
+from fairseq_mixlingual.runtime.kernels import Dense, Kernels, fixed_linear, int8_linear
 from fairseq_mixlingual.search.beam_search import top_columns
 from fairseq_mixlingual.search.settings import SearchSettings
 from fairseq_mixlingual.vocabulary.framing import Route
 
 
-@pytest.mark.parametrize("onednn", [True, False])
+@pytest.mark.parametrize("library", ["compiled loops", "oneDNN", "plain"])
 @pytest.mark.parametrize("with_bias", [True, False])
 @torch.inference_mode()
-def test_each_product_is_linear_and_treats_a_row_alone(monkeypatch, onednn, with_bias):
+def test_each_product_is_linear_and_treats_a_row_alone(monkeypatch, library, with_bias):
     torch.manual_seed(0)
-    monkeypatch.setattr(torch.backends.mkldnn, "enabled", onednn)
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", library != "plain")
+    if library != "compiled loops":
+        monkeypatch.setattr(native, "library", lambda: None)
     weight, bias = torch.randn(1001, 512)[:777], torch.randn(777) if with_bias else None
     x = torch.randn(30, 12, 512)[:, 6:]
     x[0, 0], x[1] = 0, x[1] * 1000
     expected = F.linear(x, weight, bias)
     products = (
-        fixed_linear(weight, bias),
+        Dense(weight, bias).product(),
         fixed_linear(weight.bfloat16(), bias),
         int8_linear(weight, bias),
     )
@@ -50,11 +52,14 @@ def test_each_library_multiplies_the_same_whole_numbers(prepare):
     torch.testing.assert_close(prepare(weight, scales)(x), expected)
 
 
-def test_int8_does_not_overflow_on_a_processor_without_vnni():
+@pytest.mark.parametrize(
+    "loops", ["avx2", "default"]
+)  # torch's plainest kernels have no loops of ours
+def test_int8_does_not_overflow_on_a_processor_without_vnni(loops):
     program = """import torch
 from fairseq_mixlingual.runtime.kernels import int8_linear
 print(*int8_linear(torch.ones(64, 256))(torch.ones(8, 256)).unique().round().tolist())"""
-    environment = {**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2"}
+    environment = {**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": loops}
     assert subprocess.check_output([sys.executable, "-c", program], env=environment) == b"256.0\n"
 
 
