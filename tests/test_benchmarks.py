@@ -21,7 +21,8 @@ TOY_FLAGS = {
     "documents": "{folder}",
     "evidence": "ntrex {folder}",
     "faults": "{stories} {folder} --summarizer {bart} --translator {t5} --articles 2",
-    "inventions": "{folder}/newstest2019-src.eng.txt {folder}/newstest2019-ref.deu.txt --model {t5}",
+    "inventions": "{folder}/newstest2019-src.eng.txt {folder}/newstest2019-ref.deu.txt "
+    "--model {t5}",
     "models": "{stories} --models {bart} --articles 2",
     "optimizer": "--arch mixlingual_tiny --symbols 100 --steps 2 --json",
     "prepare": "--lines 3000 --vocab-size 4000 --json",

@@ -16,6 +16,7 @@ from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.mixture.batches import split_into_batches
 from fairseq_mixlingual.models.gpu import release_gpu_memory, without_cudnn_attention
 from fairseq_mixlingual.models.padding import pad_sources
+from fairseq_mixlingual.runtime import native
 from fairseq_mixlingual.search.beam_search import Steps
 from fairseq_mixlingual.search.hypotheses import Hypothesis, SourceConstraints
 from fairseq_mixlingual.vocabulary.vocabulary import Tokens
@@ -26,6 +27,7 @@ GROUPS = 4  # in a batch. Texts join a group at a time, since each costs some Py
 WORTH_REFILLING = 20_000_000  # parameters; a smaller model's step is mostly that Python
 USED_SHARE = 0.5  # of the free memory; the rest is for the encoder, and for other programs
 LOGIT_COPIES = 3
+LEAST_BYTES, USUAL_BATCH = 2**28, 32
 
 
 @dataclass
@@ -84,7 +86,9 @@ class RefillingSearch:
             int(USED_SHARE * memory.free_bytes(self._device)),
             most_tokens * per_token + batch_size * per_text,
         )
-        parts = GROUPS if self._refills else 1
+        parts = 1
+        if self._refills:
+            parts, budget = GROUPS, min(budget, self._enough_bytes * batch_size // USUAL_BATCH)
         order = np.array([n for n in np.argsort(-sizes, kind="stable") if n not in found])
         costs = sizes * per_token + per_text
         due = deque(
@@ -117,6 +121,16 @@ class RefillingSearch:
         return is_worthwhile and self._shares_steps
 
     @property
+    def _enough_bytes(self) -> int:
+        """For a batch of the usual size. One that stays full gains little speed from more."""
+        bytes_a_parameter = 1.25 if self._is_int8 else 2.25
+        return max(LEAST_BYTES, int(bytes_a_parameter * self._parameters))
+
+    @property
+    def _is_int8(self) -> bool:
+        return self._generator.kernels.precision == "int8"
+
+    @property
     def _shares_steps(self) -> bool:
         generator = self._generator
         return generator.family.shares_steps(generator.models[0], generator.vocabulary)
@@ -128,7 +142,8 @@ class RefillingSearch:
         token = 4 * generator.models[0].cached_values
         logits = 4 * LOGIT_COPIES * len(generator.vocabulary)
         if self._shares_steps and not settings.sampling:  # its beams share most keys and values
-            return token, token * min(2 * settings.max_len, TOKENS_A_ROW) + beams * logits
+            source = token // 4 if self._is_int8 and native.library() else token
+            return source, token * min(settings.max_len, TOKENS_A_ROW) + beams * logits
         return beams * token, beams * (token * min(settings.max_len, TOKENS_A_ROW) + logits)
 
 

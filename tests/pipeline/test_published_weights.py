@@ -70,7 +70,8 @@ def test_tokenized_text_is_translated_as_prose_is():
             ["Ortega"],
         ),
         (
-            "Out-of-favour Kestrels keeper Alan Pryce benched for Sunday's playoff decider at Luton",
+            "Out-of-favour Kestrels keeper Alan Pryce benched for Sunday's playoff decider "
+            "at Luton",
             ["Pryce"],
         ),
     ],
