@@ -6,6 +6,8 @@ return an exit status. Its docstring is its help. It imports torch and other slo
 """
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import logging
@@ -50,6 +52,7 @@ def _set_up_process() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    atexit.register(gc.freeze)  # or Python would spend a third of a second freeing torch's objects
 
 
 def main(argv: Sequence[str] | None = None) -> int:
