@@ -6,7 +6,8 @@ looking one up is far quicker than splitting it again.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,7 @@ Encoded = tuple[bytes, NDArray[np.int32]]  # items as a .bin holds them, and the
 
 CACHE_WORDS = 400_000  # for all languages together
 LONGEST_WORD = 24  # a longer one, such as a Chinese sentence, will hardly come again
+END = ""  # it stands for the end of a text, since no word is empty
 
 
 def id_type(vocabulary: Vocabulary) -> np.dtype:
@@ -36,24 +38,31 @@ class Encoder:
         return Encoder, (self.vocabulary,)
 
     def encode(self, texts: Sequence[str], lang: str) -> Encoded:
-        by_word = self.vocabulary.segmenters[0].by_word
-        items = self._look_up(texts, lang) if by_word else self._encode_each(texts, lang)
-        sizes = np.fromiter(map(len, items), np.int32, len(items)) // self.type.itemsize + 1
         eos = np.array(self.vocabulary.eos, self.type).tobytes()
-        return eos.join([*items, b""]), sizes
+        if self.vocabulary.segmenters[0].by_word:
+            data = self._look_up(texts, lang, eos)
+        else:
+            data = eos.join([*self._encode_each(texts, lang), b""])
+        ends = np.flatnonzero(np.frombuffer(data, self.type) == self.vocabulary.eos)
+        return data, np.diff(ends, prepend=-1).astype(np.int32)
 
-    def _look_up(self, texts: Sequence[str], lang: str) -> list[bytes]:
+    def _look_up(self, texts: Sequence[str], lang: str, eos: bytes) -> bytes:
+        """Each word is looked up once, since so large a table is slow to reach."""
         if sum(map(len, self.cache.values())) > CACHE_WORDS:
             self.cache.clear()
-        known = self.cache[lang]
-        split = [text.split() for text in texts]
-        new = list(set(chain.from_iterable(split)).difference(known))
-        known.update(zip(new, self._encode_each(new, lang), strict=True))
-        items = [b"".join(map(known.__getitem__, words)) for words in split]
-        for word in new:
-            if len(word) > LONGEST_WORD:
-                del known[word]
-        return items
+        known, words = self.cache[lang], []
+        known[END] = eos
+        for text in texts:
+            words += text.split()
+            words.append(END)
+        found: list[Any] = list(map(known.get, words))
+        lacking = [place for place, ids in enumerate(found) if ids is None]
+        new = list({words[place] for place in lacking})
+        encoded = dict(zip(new, self._encode_each(new, lang), strict=True))
+        for place in lacking:
+            found[place] = encoded[words[place]]
+        known.update((word, ids) for word, ids in encoded.items() if len(word) <= LONGEST_WORD)
+        return b"".join(found)
 
     def encode_rows(
         self, split: str, rows: list[Row], langs: tuple[str, ...]
