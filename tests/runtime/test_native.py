@@ -67,9 +67,12 @@ def test_a_product_is_linear_and_a_row_does_not_depend_on_the_others(
     assert torch.equal(product(x)[-1:], product(x[-1:]))
 
 
-def test_a_product_refuses_rows_of_another_width():
+def test_a_product_refuses_rows_that_it_could_not_read():
+    product = Panels.of(torch.ones(4, 8), None)
     with pytest.raises(RuntimeError, match="a layer with 8 inputs"):
-        Panels.of(torch.ones(4, 8), None)(torch.ones(2, 7))
+        product(torch.ones(2, 7))
+    with pytest.raises(RuntimeError, match="only tensors on the CPU"):
+        product(torch.ones(2, 8, device="meta"))
 
 
 def test_large_layers_run_in_the_compiled_loops():

@@ -23,7 +23,8 @@ SIGNATURES: dict[str, list[Any]] = {  # each also takes a number of threads
 def instructions() -> str:
     """Those that torch uses, which name the build."""
     name = torch.backends.cpu.get_cpu_capability().lower()
-    return "avx512_vnni" if name == "avx512" and torch.cpu._is_vnni_supported() else name
+    has_vnni = getattr(torch.cpu, "_is_vnni_supported", bool)()
+    return "avx512_vnni" if name == "avx512" and has_vnni else name
 
 
 @cache
@@ -42,6 +43,8 @@ def library() -> Any:
 
 def call(name: str, tensors: Sequence[Tensor | None], *numbers: float) -> None:
     """The C code checks nothing: each tensor must have the shape and the layout that it states."""
+    if not all(each is None or each.is_cpu for each in tensors):
+        raise RuntimeError("the compiled loops take only tensors on the CPU")
     pointers = [None if each is None else each.data_ptr() for each in tensors]
     getattr(library(), name)(*pointers, *numbers, torch.get_num_threads())
 

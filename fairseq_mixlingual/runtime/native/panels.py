@@ -25,11 +25,11 @@ class Panels:
         """The weights (outputs, inputs) are float32, or else bytes with a scale for each row."""
         (outputs, inputs), width = weight.shape, 16 if native.instructions() == "avx2" else 64
         spare, depth = -outputs % width, -(-inputs * weight.element_size() // 4)
-        words = torch.zeros(((outputs + spare) // width, depth, width), dtype=torch.int32)
+        words = weight.new_zeros(((outputs + spare) // width, depth, width), dtype=torch.int32)
         for panel, rows in zip(words, weight.split(width), strict=True):
             rows = rows if scales is None else F.pad(rows, (0, -inputs % 4))
             panel[:, : len(rows)] = rows.contiguous().view(torch.int32).T
-        bias = F.pad(torch.zeros(outputs) if bias is None else bias.float(), (0, spare))
+        bias = F.pad((weight.new_zeros(outputs) if bias is None else bias).float(), (0, spare))
         if scales is None:
             return cls(words, bias, None, None, inputs, outputs)
         sums = torch.cat([rows.sum(1, dtype=torch.int32) for rows in weight.split(width)])
@@ -37,8 +37,8 @@ class Panels:
         return cls(words, bias, scales, offsets, inputs, outputs)
 
     def __call__(self, x: Tensor) -> Tensor:
-        if x.size(-1) != self.inputs or not x.is_cpu:
-            raise RuntimeError(f"a layer with {self.inputs} inputs got {x.shape} on {x.device}")
+        if x.size(-1) != self.inputs:
+            raise RuntimeError(f"a layer with {self.inputs} inputs got {x.shape}")
         x, row_scales = x.float().contiguous(), None
         y = x.new_empty((*x.shape[:-1], self.outputs))
         if self.scales is not None:
