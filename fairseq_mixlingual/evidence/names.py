@@ -13,11 +13,11 @@ from fairseq_mixlingual.text.scripts import fits_language
 STEM = 4  # letters; so "Scottish" may stand for "Scotland"
 COMMON = 5.0  # on the Zipf scale; so frequent a word is seldom a name
 _CAPITALIZE_NOUNS = ("de", "lb")
-_NAME = regex.compile(r"(?<=[\w,] )\p{Lu}\p{Ll}{3,}")  # not at the start of a sentence or a quote
+NAME = regex.compile(r"(?<=[\w,] )\p{Lu}\p{Ll}{3,}")  # not at the start of a sentence or a quote
 
 
 def foreign_names(sentence: str, lang: str, source: SourceText) -> list[str]:
-    names = _NAME.findall(sentence)
+    names = NAME.findall(sentence)
     if not regex.search(r"\b\p{Ll}{4}", sentence) and len(names) > 3:  # a headline's capitals
         return []
     known = plain_letters(source.text) if names else ""

@@ -53,9 +53,9 @@ def check_instruction(instruction: str) -> None:
 
 def around(instruction: str, route: Route) -> tuple[str, str]:
     """The words before a text, and those after it."""
-    langs = {"source_language": route.source, "target_language": route.target}
+    names = {"source_language": _name(route.source), "target_language": _name(route.target)}
     before, _, after = _FIELD.sub(
-        lambda field: _name(langs[field[1]]) if field[1] in langs else field[0], instruction
+        lambda field: names.get(field[1], field[0]), instruction
     ).partition("{text}")
     return before, after
 

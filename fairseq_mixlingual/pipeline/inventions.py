@@ -1,12 +1,10 @@
 """Telling a sentence's translation from a fluent one about something else.
 
-Two signs give it away. A translator that has lost its sentence is unsure of what it writes instead
-(Guerreiro et al. 2023), and it leaves out the names.
+Two signs give it away. A translator that has lost its sentence is unsure of what it writes instead,
+and it leaves out the names.
 """
 
-import regex
-
-from fairseq_mixlingual.evidence.names import STEM, plain_letters
+from fairseq_mixlingual.evidence.names import NAME, STEM, plain_letters
 from fairseq_mixlingual.pipeline.summary import Problem
 from fairseq_mixlingual.pipeline.text_model import Step
 from fairseq_mixlingual.text.frequencies import word_frequencies
@@ -14,12 +12,10 @@ from fairseq_mixlingual.text.scripts import fits_language
 
 INVENTED = Problem("unrelated", "the translator wrote about something else; name another")
 FEWEST_WORDS = 5  # in fewer, one free choice of word makes a model seem unsure
-STRICTER = (
-    0.7  # times the model's bound, once it has invented: a wider search finds surer inventions
-)
+# Times the bound, once a model has invented, since a wider search finds surer inventions.
+STRICTER = 0.7
 FEWEST_NAMES = 2
 COMMON, AS_FREQUENT = 1e-4, 0.2  # a share of all words; and one language's share over the other's
-_NAME = regex.compile(r"(?<=[\w,] )\p{Lu}\p{Ll}{3,}")
 
 
 class InventionCheck:
@@ -42,10 +38,10 @@ class InventionCheck:
 
     def _lacks_the_names(self, translation: str) -> bool:
         """All of them, since a sound translation may well render one in its own way."""
-        names, written = set(_NAME.findall(self._sentence)), plain_letters(translation)
-        if len(names) < FEWEST_NAMES or any(
-            plain_letters(name)[:STEM] in written for name in names
-        ):
+        names, written = set(NAME.findall(self._sentence)), plain_letters(translation)
+        if len(names) < FEWEST_NAMES:
+            return False
+        if any(plain_letters(name)[:STEM] in written for name in names):
             return False
         return sum(map(self._stays_as_it_is, names)) >= FEWEST_NAMES
 

@@ -59,6 +59,7 @@ class PlainSentence(NamedTuple):
 
 def as_prose(sentence: str) -> str:
     """Corpora and T5 write "the town 's bridge is shut .", but translators know only prose."""
+    sentence = re.sub("(?i)-rrb-", ")", re.sub("(?i)-lrb-", "(", sentence))  # the Penn Treebank's
     if _TOKENIZED.search(sentence):
         sentence = _LOOSE_SPACE.sub("", _LOOSE_QUOTES.sub(r'"\2"', sentence))
     return sentence if _VERBATIM.match(sentence) else _capitalized(sentence)

@@ -58,7 +58,8 @@ def test_no_sentence_is_lost_and_capitals_change_nothing(lang):
 def test_tokenized_text_is_translated_as_prose_is():
     tokenized = "The club 's coach , who is n't paid , said ( on Monday ) that it won 3 games ."
     prose = "The club's coach, who isn't paid, said (on Monday) that it won 3 games."
-    assert translated(tokenized, "de") == translated(prose, "de")
+    for text in (tokenized, tokenized.replace("(", "-lrb-").replace(")", "-RRB-")):
+        assert translated(text, "de") == translated(prose, "de")
 
 
 @pytest.mark.parametrize(
