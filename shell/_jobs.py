@@ -3,6 +3,7 @@
 import asyncio
 import signal
 import sys
+from asyncio.subprocess import Process
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -22,28 +23,34 @@ class Failure(Exception):
 
 async def run(*command: object, log: Path | None = None) -> bytes:
     """A command's output. With a `log`, all it prints is appended there, and its progress shown."""
-    process = await asyncio.create_subprocess_exec(
-        *_IGNORING_CTRL_C,
-        *map(str, command),
-        stdin=asyncio.subprocess.DEVNULL,
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.STDOUT if log else None,
-        limit=_LONGEST_LINE,
-    )
-    reading = asyncio.create_task(_read(process, log))
+    # Cancelling the start itself would kill a command that is already at work.
+    starting = asyncio.create_task(_start(command, with_errors=bool(log)))
+    reading = asyncio.create_task(_read(starting, log))
     try:
         output = await asyncio.shield(reading)
     except (asyncio.CancelledError, OSError):
         with suppress(ProcessLookupError):
-            process.terminate()
+            (await starting).terminate()
         await reading  # a training saves first
         raise
-    if process.returncode:
+    if starting.result().returncode:
         raise Failure(f"see {log}" if log else "")  # without a log, it has said why itself
     return output
 
 
-async def _read(process: asyncio.subprocess.Process, log: Path | None) -> bytes:
+async def _start(command: Iterable[object], with_errors: bool) -> Process:
+    return await asyncio.create_subprocess_exec(
+        *_IGNORING_CTRL_C,
+        *map(str, command),
+        stdin=asyncio.subprocess.DEVNULL,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.STDOUT if with_errors else None,
+        limit=_LONGEST_LINE,
+    )
+
+
+async def _read(starting: Awaitable[Process], log: Path | None) -> bytes:
+    process = await starting
     if log and process.stdout:
         with open(log, "ab", buffering=0) as file:
             async for line in process.stdout:

@@ -64,6 +64,29 @@ def test_stopped_jobs_get_to_save_and_no_more_start(tmp_path, send, number):
     assert [log.read_text() for log in tmp_path.glob("*.log")] == ["saved\n"] * 2
 
 
+STOPPED_AT_ITS_START = """
+import asyncio, sys, time
+from pathlib import Path
+from _jobs import run
+
+async def main():
+    job = asyncio.create_task(run("bash", "-c", sys.argv[1], log=Path("0.log")))
+    while not Path("a").exists():
+        await asyncio.sleep(0)
+        time.sleep(0.3)  # as on a busy machine, the command is ahead of the event loop
+    job.cancel()
+    await asyncio.wait([job])
+
+asyncio.run(main())
+"""
+
+
+def test_a_job_that_is_stopped_as_it_starts_gets_to_save(tmp_path):
+    job = "trap 'echo saved; exit 143' TERM; touch a; " + WAIT % "never"
+    run(sys.executable, "-c", STOPPED_AT_ITS_START, job, cwd=tmp_path, PYTHONPATH=str(SHELL))
+    assert (tmp_path / "0.log").read_text() == "saved\n"
+
+
 def test_the_log_keeps_everything_and_the_screen_only_progress_and_problems(tmp_path):
     valid = {"valid_loss": "3.5", "valid_best_rouge1": "9", "valid_rouge1": "8.5"}
     lines = [
