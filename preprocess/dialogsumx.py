@@ -13,8 +13,17 @@ from _downloads import Download
 
 from fairseq_mixlingual.files.records import read_records
 from fairseq_mixlingual.preparation.keys import fold
+from fairseq_mixlingual.preparation.near_copies import NearCopies
+from fairseq_mixlingual.preparation.source import Row
 
 FILES = {"train": "train", "valid": "dev", "test": "test"}
+
+
+def without_copies(train: list[Row], held_out: list[str]) -> list[Row]:
+    """`prepare` would find such a dialogue, but not its summaries in the corpora that lack it."""
+    exact = set(map(fold, held_out))
+    near = set(NearCopies(held_out).matches([row[0] for row in train]).texts.tolist())
+    return [row for n, row in enumerate(train) if n not in near and fold(row[0]) not in exact]
 
 
 def main() -> None:
@@ -27,9 +36,9 @@ def main() -> None:
     paths = Download(args.raw).splits({s: f"dialogsumx.{name}.jsonl" for s, name in FILES.items()})
     fields, langs = ["en_dialogue", f"{args.lang}_summary", "en_summary"], ["en", args.lang]
     rows = {s: list(read_records(path, format="jsonl", fields=fields)) for s, path in paths.items()}
-    if train := rows.get("train"):  # `prepare` would not find these among the pairs of summaries
-        held_out = {fold(row[0]) for split in ("valid", "test") for row in rows.get(split, ())}
-        rows["train"] = [row for row in train if fold(row[0]) not in held_out]
+    if train := rows.get("train"):
+        held_out = [row[0] for split in ("valid", "test") for row in rows.get(split, ())]
+        rows["train"] = without_copies(train, held_out)
         report(f"training dialogues that valid or test has too: {len(train) - len(rows['train'])}")
     with corpus_folder(args.out) as folder:
         for split in paths:

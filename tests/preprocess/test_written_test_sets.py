@@ -120,6 +120,25 @@ def test_dialogsumx_gives_pairs_english_summaries_and_summary_pairs(tmp_path):
     assert "train.jsonl, line 1: no field 'zh_summary'" in failed.stderr
 
 
+def test_dialogsumx_drops_the_summaries_of_a_near_copy_of_a_test_dialogue(tmp_path):
+    taxi = (
+        "#Person1#: To the railway station, please. #Person2#: Are you in a hurry? #Person1#: No, "
+        "my train leaves at six. #Person2#: Then I will drive slowly, since the roads are wet."
+    )
+    cake = "#Person1#: I have baked a cake for your birthday. #Person2#: Sorry, I am on a diet."
+    splits = {
+        "train": [(taxi.replace("six", "seven"), "A taxi", "Un taxi"), (cake, "Cake", "Gâteau")],
+        "dev": [("#Person1#: Hello.", "A greeting", "Un salut")],
+        "test": [(taxi, "To the station", "À la gare")],
+    }
+    for split, rows in splits.items():
+        fields = "en_dialogue", "en_summary", "fr_summary"
+        records = (dict(zip(fields, row, strict=True)) for row in rows)
+        write(tmp_path / f"clone/data/dialogsumx.{split}.jsonl", *records)
+    convert("dialogsumx", tmp_path / "clone", out := tmp_path / "out")
+    assert read(out / "train.english") + read(out / "train.target") == ["Cake", "Gâteau"]
+
+
 def test_xscitldr_keeps_every_reference_and_parts_joined_sentences(tmp_path):
     data, out = tmp_path / "clone/data", tmp_path / "out"
     abstracts = {
