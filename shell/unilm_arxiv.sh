@@ -4,8 +4,8 @@
 # usage: [SCRATCH_UPDATES=1500] shell/unilm_arxiv.sh ARXIV_RUN [fairseq-train flags for UniLM]
 #
 # ARXIV_RUN is the folder that arxiv.sh wrote, and results go to ARXIV_RUN/unilm. The rivals are a
-# Transformer from scratch, the source's leading words, and one constant title. On a processor with
-# bfloat16 instructions, add --bf16. Run it again to go on from where it stopped.
+# Transformer from scratch, the source's leading words, and one constant title. On a processor that
+# is faster in bfloat16, add --bf16. Run it again to go on from where it stopped.
 set -euo pipefail
 source "$(dirname -- "$0")/_common.sh"
 source "$ROOT/shell/_small.sh"

@@ -58,15 +58,23 @@ def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 @cache
 def prefers_onednn() -> bool:
-    name = getattr(torch.cpu, "get_capabilities", dict[str, str])().get("cpu_name", "")
     is_wide = torch.backends.cpu.get_cpu_capability() == "AVX512"  # with AVX2, MKL is the faster
-    return "AMD" in name and is_wide and offers(torch.ops.mkldnn, "_linear_pointwise")
+    return _is_amd() and is_wide and offers(torch.ops.mkldnn, "_linear_pointwise")
 
 
 @cache
 def has_bfloat16() -> bool:
     """Whether the processor multiplies in bfloat16 itself."""
     return has_amx() or getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+
+
+def is_faster_in_bfloat16() -> bool:
+    """Without AMX, Intel's processors multiply in bfloat16 at half their rate in float32."""
+    return has_amx() or (has_bfloat16() and _is_amd())
+
+
+def _is_amd() -> bool:
+    return "AMD" in getattr(torch.cpu, "get_capabilities", dict[str, str])().get("cpu_name", "")
 
 
 @cache

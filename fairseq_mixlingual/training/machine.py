@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import torch
 
-from fairseq_mixlingual.models.products import has_bfloat16
+from fairseq_mixlingual.models.products import is_faster_in_bfloat16
 from fairseq_mixlingual.preparation.workers import usable_cores
 
 # Rough rates, in operations a second. They only choose lengths; the clock ends the run.
@@ -23,7 +23,7 @@ class Machine:
             memory, _ = torch.cuda.mem_get_info(0)
             bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
             return cls(memory, bf16, GPU_RATE * torch.cuda.device_count())
-        bf16 = has_bfloat16()
+        bf16 = is_faster_in_bfloat16()
         return cls(0, bf16, CORE_RATE * min(usable_cores(), torch.get_num_threads()) * (1 + bf16))
 
     @property
