@@ -48,14 +48,14 @@ class NewRows(nn.Module):
 
     @torch.no_grad()
     def _write(self, *_: Any) -> None:
-        self._embedding[0][self.first :] = self.rows
+        torch.mul(self.weight, self.scale, out=self._embedding[0][self.first :])
 
     def _with_gradient(self, lookup: Any, inputs: tuple[Any, ...], found: Tensor) -> Tensor:
         """The same values, through which the gradient reaches the weight."""
         if not torch.is_grad_enabled():
             return found
         (ids,) = inputs
-        rows = nn.functional.embedding((ids - self.first).clamp(min=0), self.rows)
+        rows = self.scale * nn.functional.embedding((ids - self.first).clamp(min=0), self.weight)
         rows = rows * (ids >= self.first)[..., None] * getattr(lookup, "embed_scale", 1.0)
         return found + (rows - rows.detach()).to(found.dtype)
 
