@@ -34,9 +34,8 @@ class Family(ABC):
     task: ClassVar[str] = "mixlingual"
     objectives: ClassVar[Table] = OBJECTIVES
     learning_rates: ClassVar[tuple[float, float]] = (1e-4, 3e-5)  # of a small model, and a large
-    relative_rate: ClassVar[float | None] = (
-        None  # with --relative-steps, for a run with further text
-    )
+    # The same with --relative-steps, for a run with further text.
+    relative_rates: ClassVar[tuple[float, float] | None] = None
     cpu_flags: ClassVar[Sequence[str]] = ()
     has_linear_head: ClassVar[bool] = True  # whether its logits are states times an embedding
 

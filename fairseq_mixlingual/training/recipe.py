@@ -203,8 +203,8 @@ class Planner:
             "bf16": self.machine.bf16 and not is_small,
         }
         has_own_rate = any(map(self.given.has_flag, ("--lr", "--optimizer", "--lora-rank")))
-        if self.family.relative_rate and self.further and not has_own_rate:
-            options |= {"lr": self.family.relative_rate, "relative-steps": True}
+        if self.family.relative_rates and self.further and not has_own_rate:
+            options |= {"lr": self._for_size(*self.family.relative_rates), "relative-steps": True}
         if self.given.decoder_layers and not self.start:
             options["decoder-layers"] = self.given.decoder_layers
         return options
@@ -239,7 +239,9 @@ class Planner:
     def _rate(self) -> float:
         if not self.start:
             return 2e-3 if self.parameters < BASE_PARAMETERS else 7e-4
-        small, large = self.family.learning_rates
+        return self._for_size(*self.family.learning_rates)
+
+    def _for_size(self, small: float, large: float) -> float:
         return small if self.parameters < LARGE_PARAMETERS else large
 
     def _vocab_size(self, texts: int) -> int:

@@ -35,7 +35,7 @@ class T5(PublicFamily):
     model_type, name = "t5", "T5"
     code_formats = ("<2{}>",)  # MADLAD-400's
     learning_rates = (1e-3, 3e-4)
-    relative_rate = 7e-3
+    relative_rates = (7e-3, 2e-3)
     cpu_flags = ("--freeze-embeddings",)  # they are too large to move at this rate
     ctranslate2_loader: ClassVar[str] = "T5Loader"
 
