@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Train t5-small to summarize English dialogues in French or Chinese, and score it on DialogSumX.
+# Train T5 to summarize English dialogues in French or Chinese, and score it on DialogSumX.
 #
 # usage: shell/dialogsumx.sh CONVSUMX_CLONE [fairseq-train flags]
 #

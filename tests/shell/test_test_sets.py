@@ -66,7 +66,7 @@ def test_dialogsumx(tmp_path, public, sentence):
     for lang in ("en", "fr"):
         write(tmp_path / f"news.{lang}", (sentence(6, lang) for _ in range(20)))
     settings = {"MODEL": public("t5"), "TARGET": "fr", "SUMMARIES": tmp_path / "more.jsonl"}
-    settings |= {"PARALLEL_TEXT": tmp_path / "news"}
+    settings |= {"PARALLEL_TEXT": tmp_path / "news", "PRETRAIN_MINUTES": 1}
     systems, outputs, _ = scores_of("dialogsumx.sh", tmp_path / "clone", out=out, **settings)
     expected = score(outputs, (out / "text/test.target").read_text().splitlines(), "fr", xlsum=True)
     assert systems["model"]["xlsum_rouge1"] == expected["xlsum_rouge1"]
