@@ -4,6 +4,7 @@ from itertools import chain
 from pathlib import Path
 
 from setuptools import Extension, find_packages, setup
+from setuptools.command.build_ext import build_ext
 
 HERE = Path(__file__).parent
 VERSION = re.findall(r'__version__ = "(.+)"', (HERE / "fairseq_mixlingual/__init__.py").read_text())
@@ -54,6 +55,15 @@ NATIVE = [
     if (platform.system(), platform.machine()) == ("Linux", "x86_64")
 ]
 
+
+class BuildInTurn(build_ext):
+    """The libraries share the names of their object files, so `-j` would mix them up."""
+
+    def build_extensions(self) -> None:
+        self.parallel = None
+        super().build_extensions()
+
+
 setup(
     name="fairseq-mixlingual",
     version=VERSION[0],
@@ -64,6 +74,7 @@ setup(
     packages=find_packages(include=["fairseq_mixlingual*"]),
     package_data={"fairseq_mixlingual": ["py.typed", "**/*.html", "**/*.yaml"]},
     ext_modules=NATIVE,
+    cmdclass={"build_ext": BuildInTurn},
     python_requires=">=3.10,<3.13",
     install_requires=[
         # The official release cannot be imported on Python 3.11; the fork cannot run before it.

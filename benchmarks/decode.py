@@ -26,6 +26,7 @@ from torch import Tensor
 from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.engines.ctranslate2_engine import ExportedEngine
 from fairseq_mixlingual.engines.generator import Generator
+from fairseq_mixlingual.errors import InputError
 from fairseq_mixlingual.exporting.ctranslate2_export import export_to_ctranslate2
 from fairseq_mixlingual.importing.public_vocabulary import read_encoder_vocabulary
 from fairseq_mixlingual.models.shape import ARCHITECTURES, TransformerShape
@@ -90,7 +91,11 @@ def our_searches(
     searches.pop("bf16_shortlist")
     for precision in ("float32", "int8"):
         export_to_ctranslate2(model, task, folder / precision, precision)
-        search = ExportedEngine(folder / precision, device).searcher(ROUTE, settings, None)
+        try:
+            search = ExportedEngine(folder / precision, device).searcher(ROUTE, settings, None)
+        except InputError as error:
+            print(f"ctranslate2_{precision} is left out: {error}", file=sys.stderr)
+            continue
         searches[f"ctranslate2_{precision}"] = partial(exported, search)
     return searches
 

@@ -14,8 +14,9 @@ shared_flags=(--bf16 --adam-betas "0.9,0.98" --label-smoothing 0.1 --num-workers
 
 stage "Pre-training"
 logged "$run/pretrained/train.log" "$ROOT/shell/pretrain.sh" "$data" "$run/pretrained" "${shared_flags[@]}" \
-    --objectives "$SMALL_MIXTURE" --max-tokens 16384 --lr 7e-4 --validate-interval 99 --save-interval 99 \
-    --max-update 4000 --warmup-steps 800 --hold-steps 2000 --decay-steps 1200 --final-lr-scale 0.03 "${@:2}"
+    --normalize-before --input-scale 0.5 --objectives "$SMALL_MIXTURE" --max-tokens 16384 --lr 1.5e-3 \
+    --validate-interval 99 --save-interval 99 \
+    --max-update 4000 --warmup-steps 400 --hold-steps 2400 --decay-steps 1200 --final-lr-scale 0.03 "${@:2}"
 
 for direction in en-zh zh-en; do
     stage "Fine-tuning $direction"

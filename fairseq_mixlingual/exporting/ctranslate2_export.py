@@ -3,6 +3,7 @@
 Its symbols are our ids, written as numbers, so no text can be taken for a control symbol.
 """
 
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ from fairseq_mixlingual.models.network import Network
 @torch.no_grad()
 def export_to_ctranslate2(network: Network, task: TaskState, folder: Path, precision: str) -> None:
     """`precision` is "float32" or "int8"."""
+    if not all(weight.is_cpu for weight in network.parameters()):
+        network = deepcopy(network).cpu()  # CTranslate2 takes any address for one in main memory
     spec, vocabulary = (
         family_of(network.model_type).ctranslate2_spec(network, task),
         task.vocabulary,

@@ -31,8 +31,9 @@ def attention(
 ) -> Tensor:
     """`F.scaled_dot_product_attention` on (B, H, T, D / H), with one mask for all heads."""
     if not _suits(query, rate):
-        if query.is_cpu and query.dtype == torch.bfloat16 and query.requires_grad:
-            wide = query.float(), key.float(), value.float()  # the backward pass is far faster so
+        if query.dtype == torch.bfloat16 and query.requires_grad:
+            # In bfloat16, the backward pass is slow on a CPU, and makes training diverge on a GPU.
+            wide = query.float(), key.float(), value.float()
             return attention(*wide, mask, rate, causal).bfloat16()
         return F.scaled_dot_product_attention(query, key, value, mask, rate, is_causal=causal)
     batch, _, length, width = query.shape

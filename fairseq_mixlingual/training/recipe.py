@@ -149,7 +149,8 @@ class Planner:
         examples = self._examples(minutes, self.lengths)
         share = weights.get(route.objective, 0) / sum(weights.values())
         epochs = examples * share / max(pairs, 1)
-        batch_size = 128 if on_gpu and pairs >= LARGE_BATCH_PAIRS else 16 if epochs < 2 else 32
+        is_plenty = pairs >= LARGE_BATCH_PAIRS or not pairs  # then all of it is further text
+        batch_size = 128 if on_gpu and is_plenty else 16 if epochs < 2 else 32
         max_tokens = max(self._max_tokens, source + target)
         validations = _validations(minutes)
 

@@ -30,7 +30,8 @@ def entries(cache):
 
 def start(model, **options):
     """Whether it was prepared, and what it writes."""
-    summarizer = Summarizer.load(model, **options)
+    device = "cpu" if options.get("precision") == "int8" else None
+    summarizer = Summarizer.load(model, device, **options)
     found = summarizer.candidates(TEXTS, **ROUTE, beam=3, nbest=2)
     return isinstance(summarizer._model.engine.model, Prepared), found
 

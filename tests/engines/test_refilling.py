@@ -33,7 +33,7 @@ def starts(monkeypatch):
 def test_texts_that_join_later_get_their_own_outputs(
     finetuned, public, texts, monkeypatch, family, search
 ):
-    summarizer = Summarizer.load(finetuned if family == "own" else public(family))
+    summarizer = Summarizer.load(finetuned if family == "own" else public(family), "cpu")
     options = {"source_lang": "en", "objective": "cls", "raw": True, "max_len": 20, **search}
     expected = summarizer.summarize(texts, "zh", **options)
 

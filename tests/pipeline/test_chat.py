@@ -71,7 +71,8 @@ def in_transformers(name, texts, length, **settings):
 
 
 def test_greedy_output_equals_transformers(chat, texts):
-    written = Summarizer.load(chat).summarize(texts, instruction=ASK, max_len=16, raw=True)
+    summarizer = Summarizer.load(chat, precision="float32")
+    written = summarizer.summarize(texts, instruction=ASK, max_len=16, raw=True)
     assert written == in_transformers(chat, texts, 16)
     assert len({len(each) for each in written}) > 3
 
@@ -81,7 +82,8 @@ def test_a_beam_search_equals_transformers(chat, texts, tmp_path):
     settings = json.loads((folder / "generation_config.json").read_text())
     settings["eos_token_id"] = settings["eos_token_id"][:1]
     (folder / "generation_config.json").write_text(json.dumps(settings))
-    written = Summarizer.load(folder).summarize(texts, instruction=ASK, max_len=6, beam=3, raw=True)
+    summarizer = Summarizer.load(folder, precision="float32")
+    written = summarizer.summarize(texts, instruction=ASK, max_len=6, beam=3, raw=True)
     assert written == in_transformers(folder, texts, 6, num_beams=3)
 
 

@@ -90,9 +90,9 @@ def test_a_trained_model_writes_the_same_in_a_lower_precision(
         if a.score > b.score + 0.03
     }
     assert len(clear) >= 10
-    assert Summarizer.load(finetuned, precision=precision).summarize([*clear], raw=True) == list(
-        clear.values()
-    )
+    device = "cpu" if precision == "int8" else None
+    summarizer = Summarizer.load(finetuned, device, precision=precision)
+    assert summarizer.summarize([*clear], raw=True) == list(clear.values())
 
 
 def test_a_wrong_precision_or_device_is_refused(finetuned):

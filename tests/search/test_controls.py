@@ -200,7 +200,7 @@ class Reciting:
 )
 def test_a_limit_ends_a_summary_with_a_sentence(pretrained, most, expected):
     engine, search = (
-        load(pretrained)._model.engine,
+        load(pretrained, "cpu")._model.engine,
         SearchSettings().changed(beam=1, max_words=most),
     )
     vocabulary, source = engine.task.vocabulary, torch.tensor([[600, 2]])
