@@ -10,7 +10,9 @@ source "$ROOT/shell/_small.sh"
 expect_arguments 1 "$@"
 find_plugin
 data=$1/data-bin run=$1/base
-shared_flags=(--bf16 --adam-betas "0.9,0.98" --label-smoothing 0.1 --num-workers 8 --keep-interval-updates 1)
+half=(--fp16 --fp16-init-scale 16) # with --normalize-before, bfloat16 diverges
+nvidia-smi -L &>/dev/null || half=(--bf16)
+shared_flags=("${half[@]}" --adam-betas "0.9,0.98" --label-smoothing 0.1 --num-workers 8 --keep-interval-updates 1)
 
 stage "Pre-training"
 logged "$run/pretrained/train.log" "$ROOT/shell/pretrain.sh" "$data" "$run/pretrained" "${shared_flags[@]}" \

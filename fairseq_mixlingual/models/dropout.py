@@ -32,7 +32,7 @@ def attention(
     """`F.scaled_dot_product_attention` on (B, H, T, D / H), with one mask for all heads."""
     if not _suits(query, rate):
         if query.dtype == torch.bfloat16 and query.requires_grad:
-            # In bfloat16, the backward pass is slow on a CPU, and makes training diverge on a GPU.
+            # In bfloat16, the backward pass is slow on a CPU, and a GPU's training diverges sooner.
             wide = query.float(), key.float(), value.float()
             return attention(*wide, mask, rate, causal).bfloat16()
         return F.scaled_dot_product_attention(query, key, value, mask, rate, is_causal=causal)
