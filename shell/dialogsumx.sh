@@ -21,6 +21,7 @@ text=$run/text
 train_recipe "$recipe" "$run/train" -- "${@:2}" || (($? == 3))
 
 stage "Scoring without the speakers' tags"
-without_tags "$text/test.target" >"$run/untagged.target"
+without_tags "$run/train/test.jsonl" >"$run/untagged.jsonl"
 without_tags "$run/train/outputs/model.txt" >"$run/untagged.txt"
-mixlingual score --ref "$run/untagged.target" --hyp "$run/untagged.txt" --lang "$TARGET" --xlsum
+mixlingual score --ref "$run/untagged.jsonl" --ref-field target --hyp "$run/untagged.txt" \
+    --lang "$TARGET" --xlsum

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
 from fairseq_mixlingual.checkpoints.saving import save_state
-from fairseq_mixlingual.preparation.leakage import union
+from fairseq_mixlingual.preparation.leakage import among, union
 from fairseq_mixlingual.preparation.manifest import Manifest
 from fairseq_mixlingual.training import trained_articles
 from fairseq_mixlingual.training.arguments import Arguments
@@ -94,7 +94,10 @@ class Stages:
             for each in manifest.entries
             if each.kind == "summaries" and (with_pairs or each.langs != pair)
         )
-        own = trained_articles.articles_of(filter(None, sources))
+        listed = trained_articles.articles_of(filter(None, sources))
+        held_out = (manifest.entries[0].sources[split] for split in ("valid", "test"))
+        leaks = trained_articles.articles_of(held_out)  # `prepare` has removed them from training
+        own = listed[~among(listed, leaks)]
         earlier = trained_articles.trained_articles(Checkpoint(path) if path.exists() else None)
         return {trained_articles.KEY: trained_articles.to_store(union([own, earlier]))}
 

@@ -11,12 +11,17 @@ import pytest
 import torch
 from commands import mixlingual
 
+import fairseq_mixlingual
 from fairseq_mixlingual import Summarizer
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
+from fairseq_mixlingual.preparation.keys import keys_of
+from fairseq_mixlingual.preparation.leakage import among
 from fairseq_mixlingual.preparation.manifest import Entry, Manifest
 from fairseq_mixlingual.preparation.source import Source
 from fairseq_mixlingual.training.corpora import rows_of
 from fairseq_mixlingual.training.further_text import with_paired_summaries
+from fairseq_mixlingual.training.machine import Machine
+from fairseq_mixlingual.training.trained_articles import trained_articles
 from fairseq_mixlingual.vocabulary.framing import Route
 
 
@@ -80,6 +85,33 @@ def test_without_pairs_it_takes_two_steps_and_remembers_them(corpus, pretrained,
     found = Summarizer.load(run / "model.pt").details(articles)
     assert [each.text for each in found] == (run / "outputs/model.txt").read_text().splitlines()
     assert all(each.pivot for each in found if each.text)
+
+
+def test_a_removed_leak_is_not_listed_as_a_trained_article(corpus, pretrained, tmp_path):
+    """A later run from this model would leave those pairs out of the same test set."""
+    run, manifest = tmp_path / "run", manifest_of(corpus, tmp_path, ["train", "valid", "test"])
+    tested = sides(corpus, "en-zh.test")[0].read_text().splitlines()
+    other = "The harbour bridge will be rebuilt in May."
+    rows = ({"text": article, "title": "Some news"} for article in [*tested[:2], other])
+    (table := tmp_path / "more.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    further = ["--summaries", "en", table, "--fields", "text,title", "--pretrain-minutes", 0]
+    flags = ["--from", pretrained, *further, "--", "--max-update", 1, "--lr", 1e-5]
+    done = mixlingual("train", manifest, run, "-s", "en", "-t", "zh", *flags, check=False)
+    assert "leaks of valid or test text removed: 2" in done.err
+    listed = trained_articles(Checkpoint(run / "model.pt"))
+    keys = keys_of([[article] for article in [*tested[:2], other]])[:, 0]
+    assert among(keys, listed).tolist() == [False, False, True]
+
+
+@pytest.mark.parametrize(("gigabytes", "expected"), [(0, "16"), (80, "128")])
+def test_without_pairs_a_gpu_gets_large_batches(
+    corpus, pretrained, tmp_path, monkeypatch, gigabytes, expected
+):
+    monkeypatch.setattr(Machine, "here", lambda cpu: Machine(gigabytes << 30, False, 1e12))
+    manifest = manifest_of(corpus, tmp_path, ["valid", "test"])
+    options = {"source_lang": "en", "target_lang": "zh", "start": pretrained, "dry_run": True}
+    command = fairseq_mixlingual.train(manifest, tmp_path / "run", **options)["command"]
+    assert command[command.index("--batch-size") + 1] == expected
 
 
 @pytest.mark.parametrize(("pivot", "is_english"), [("en", True), ("zh", False)])
