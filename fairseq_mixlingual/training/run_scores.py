@@ -67,7 +67,8 @@ def score_run(
         teacher.close()
 
     description = None
-    if (run / "start.pt").exists():
+    # A start that has lost decoder layers writes only noise, and takes long over it.
+    if (run / "start.pt").exists() and not given.decoder_layers:
         if method := best_method(_open(run / "start.pt", device), route, recipe.search, valid):
             logger.info(f"without training, the starting model does best by {method.description}")
             outputs["untuned"], description = method.outputs(articles, progress), method.description

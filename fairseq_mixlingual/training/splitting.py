@@ -39,7 +39,14 @@ def with_splits(corpora: Corpora, trained: Keys) -> Manifest:
             )
         sources |= {split: ChosenRows.of(table, rows) for split, rows in chosen.items()}
     for split in STARTS.keys() - set(missing) if len(trained) else ():
-        sources[split] = _unseen(sources[split], trained, split)
+        whole, unseen = sources[split], _unseen(sources[split], trained, split)
+        sources[split] = unseen
+        others = [  # machine-made pairs share this split with the corpus that people wrote
+            replace(each, sources=each.sources | {split: unseen})
+            if each.sources.get(split) is whole
+            else each
+            for each in others
+        ]
     entries = [replace(main, sources=sources), *others]
     return replace(corpora.manifest, entries=entries).with_written_valid()
 

@@ -13,7 +13,9 @@ from fairseq_mixlingual.importing.opening import open_checkpoint
 from fairseq_mixlingual.importing.shallow_decoder import with_decoder_layers
 from fairseq_mixlingual.pipeline import job
 from fairseq_mixlingual.pipeline.pipeline import Pipeline
+from fairseq_mixlingual.preparation.keys import keys_of
 from fairseq_mixlingual.training import train as training
+from fairseq_mixlingual.training.trained_articles import KEY, to_store
 
 FRENCH = (
     "Le conseil municipal a voté lundi pour la reconstruction du vieux pont du port de la ville."
@@ -30,6 +32,20 @@ def articles(corpus, tmp_path):
     path = tmp_path / "articles.jsonl"
     path.write_text("".join(json.dumps({"text": text}) + "\n" for text in [FRENCH, "", *texts]))
     return path
+
+
+def test_written_pairs_stay_written_when_the_start_has_seen_some(
+    articles, corpus, finetuned, tmp_path
+):
+    test = [corpus / f"synthetic.en-zh.test.{side}" for side in ("source", "target")]
+    seen = keys_of([test[0].read_text().splitlines()[:1]])[:, 0]
+    state = open_checkpoint(finetuned).without_training_state() | {KEY: to_store(seen)}
+    torch.save(state, start := tmp_path / "start.pt")
+    command = ["train", articles, tmp_path / "run", "--field", "text", "-s", "en", "-t", "zh"]
+    command += ["--test", *test, "--teacher", finetuned, "--from", start]
+    done = mixlingual(*command, "--", "--max-update", 1, check=False)
+    assert "was trained on 1 of the test pairs" in done.err and "19 test rows" in done.out
+    assert "its test set is machine-made" not in done.err
 
 
 @pytest.mark.slow
@@ -54,6 +70,7 @@ def test_a_student_is_set_beside_its_teacher(articles, corpus, finetuned, tmp_pa
 
     scores = json.loads((run / "scores.json").read_text())
     assert list(scores["systems"])[:2] == list(scores["efforts"]) == ["model", "teacher"]
+    assert "untuned" not in scores["systems"]
     assert (
         not scores["machine_made_test"]
         and open_checkpoint(run / "model.pt").shape.decoder_layers == 1
