@@ -75,7 +75,7 @@ setup(
     package_data={"fairseq_mixlingual": ["py.typed", "**/*.html", "**/*.yaml"]},
     ext_modules=NATIVE,
     cmdclass={"build_ext": BuildInTurn},
-    python_requires=">=3.10,<3.13",
+    python_requires=">=3.10,<3.14",
     install_requires=[
         # The official release cannot be imported on Python 3.11; the fork cannot run before it.
         'fairseq==0.12.2; python_version < "3.11"',

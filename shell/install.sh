@@ -3,7 +3,7 @@
 #
 # usage: [PYTHON=python3.12] [TORCH=2.10.0] shell/install.sh VENV [EXTRA,EXTRA...]
 #
-# It needs Python 3.10 to 3.12 and a C++ compiler. Python 3.10 gets the official fairseq, and later
+# It needs Python 3.10 to 3.13 and a C++ compiler. Python 3.10 gets the official fairseq, and later
 # ones get fairseq-fixed. The pinned torch is built for CUDA 13, so a GPU that has a driver before 580,
 # or is older than Turing, gets one for CUDA 12. TORCH names the release instead, as on a login node
 # without a GPU. The environment remembers the choice.
@@ -16,9 +16,9 @@ version() { "$1" -c 'import sys; print("%d.%d" % sys.version_info[:2])'; }
 pip() { "$venv/bin/python" -m pip install --quiet --disable-pip-version-check -c "$pins" "$@"; }
 
 if [[ ! -x $venv/bin/pip ]]; then
-    command -v "$python" >/dev/null || fail "there is no $python; set PYTHON to Python 3.10 to 3.12"
-    [[ $(version "$python") == 3.1[0-2] ]] ||
-        fail "$python is Python $(version "$python"); set PYTHON to Python 3.10 to 3.12"
+    command -v "$python" >/dev/null || fail "there is no $python; set PYTHON to Python 3.10 to 3.13"
+    [[ $(version "$python") == 3.1[0-3] ]] ||
+        fail "$python is Python $(version "$python"); set PYTHON to Python 3.10 to 3.13"
     "$python" -m venv "$venv" || fail "$python cannot make an environment; install python3-venv"
 elif [[ -n ${PYTHON:-} && $(version "$python") != "$(version "$venv/bin/python")" ]]; then
     fail "$venv has Python $(version "$venv/bin/python"); remove it, or set VENV to a new folder"

@@ -8,6 +8,7 @@ from pathlib import Path
 
 BLOCK = 1 << 20
 THREADS = 4
+END_RECORD, END_RECORD_BYTES = b"PK\x05\x06", 22  # the last part of a zip file without a comment
 
 
 def crc32(path: Path) -> int:
@@ -19,11 +20,13 @@ def crc32(path: Path) -> int:
 
 
 def is_archive(path: Path) -> bool:
-    """Whether it ends as a zip file does, damaged or not."""
-    try:
-        return zipfile.is_zipfile(path)
-    except zipfile.BadZipFile:
-        return True
+    """Whether it ends as a file from `torch.save` does, damaged or not.
+
+    For a damaged one, what `zipfile.is_zipfile` does depends on Python's release.
+    """
+    with open(path, "rb") as file:
+        file.seek(max(path.stat().st_size - END_RECORD_BYTES, 0))
+        return file.read().startswith(END_RECORD)
 
 
 def is_whole_archive(path: Path) -> bool:

@@ -17,7 +17,7 @@ def test_every_script_answers_help(script):
 def test_pip_admits_only_the_pythons_that_fairseq_installs_on():
     (admitted,) = re.findall(r'python_requires="(.*)"', (ROOT / "setup.py").read_text())
     pythons = SpecifierSet(admitted).filter(f"3.{minor}" for minor in range(8, 16))
-    assert list(pythons) == ["3.10", "3.11", "3.12"]
+    assert list(pythons) == ["3.10", "3.11", "3.12", "3.13"]
 
 
 def test_synthetic_test_articles_are_unseen(corpus):
