@@ -22,6 +22,7 @@ from fairseq_mixlingual.plugin.hooks import (
 from fairseq_mixlingual.plugin.patches import (
     cpu_clipping,
     generation_shards,
+    gloo_threads,
     interactive_input,
     log_file,
     saved_models,
@@ -41,6 +42,7 @@ HOOKS = (
 PATCHES = (
     cpu_clipping,
     generation_shards,
+    gloo_threads,
     interactive_input,
     log_file,
     saved_models,
