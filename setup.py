@@ -25,7 +25,6 @@ EXTRAS = {
     "pretrained": [
         *("huggingface_hub>=1.31,<3", "peft>=0.21,<1", "protobuf", "safetensors>=0.8,<1"),
         *("sentence-transformers>=6.3,<7", "tokenizers>=0.23,<1", "transformers>=5.20,<6"),
-        "wordfreq>=3.1,<4",
     ],
     "report": ["matplotlib>=3.8.4"],
     "unilm": ["huggingface_hub>=1.31,<3", "tokenizers>=0.23,<1", "transformers>=5.20,<6"],
@@ -98,6 +97,7 @@ setup(
         "tqdm>=4.60",
         "typing_extensions>=4.6",
         "unicode-rbnf>=2.4,<3",
+        "wordfreq>=3.1,<4",
         "xxhash>=3",
     ],
     extras_require={**EXTRAS, "test": [*chain(*EXTRAS.values()), *TEST_TOOLS]},

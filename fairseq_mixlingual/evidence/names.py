@@ -4,7 +4,6 @@ import unicodedata
 
 import regex
 
-from fairseq_mixlingual.errors import import_extra
 from fairseq_mixlingual.evidence.sources import SourceText
 from fairseq_mixlingual.evidence.tracing import shares_words
 from fairseq_mixlingual.text.languages import base_language
@@ -31,7 +30,8 @@ def foreign_names(sentence: str, lang: str, source: SourceText) -> list[str]:
 
 def _is_spelt_alike(name: str, lang: str, source_lang: str) -> bool:
     """Whether the source's language has the name too, unlike a translated name or a German noun."""
-    wordfreq = import_extra("wordfreq", "pretrained")
+    import wordfreq  # few texts need it, and it slows a start
+
     languages = [base_language(each) for each in (source_lang, lang)]
     if not all(
         fits_language(name, each) and each in wordfreq.available_languages() for each in languages

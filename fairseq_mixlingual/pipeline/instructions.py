@@ -31,6 +31,7 @@ REMINDERS = {  # after a try with that kind of fault
     "controls": "Keep strictly to these rules.",
     "cut": "Be brief.",
     "empty": "The reply must not be empty.",
+    "invented_name": "Write no name that the text lacks.",
     "invented_number": "Write no number that the text lacks.",
     "loop": "Do not repeat yourself.",
     "lost_character": "Keep all links, signs and placeholders as they are.",

@@ -6,7 +6,6 @@ from functools import cache
 from itertools import product
 from types import ModuleType
 
-from fairseq_mixlingual.errors import import_extra
 from fairseq_mixlingual.text.languages import base_language
 from fairseq_mixlingual.text.words import is_unspaced
 from fairseq_mixlingual.vocabulary.vocabulary import GAP
@@ -74,4 +73,6 @@ def _alphabet(language: str) -> list[str]:
 
 
 def _wordfreq() -> ModuleType:
-    return import_extra("wordfreq", "pretrained")
+    import wordfreq  # few texts need it, and it slows a start
+
+    return wordfreq

@@ -37,7 +37,9 @@ def search_until_sound(step: Step, jobs: Sequence[Job]) -> None:
         jobs = going_on
 
 
-def stricter(step: Step, search: Search, faults: Sequence[Problem]) -> Search:
+def stricter(
+    step: Step, search: Search, faults: Sequence[Problem], invented_names: Sequence[str]
+) -> Search:
     """A search that has more candidates, and rules out these faults as far as the model can."""
     kinds, settings = {fault.kind for fault in faults}, step.model.settings(search)
     options: dict[str, object] = {}
@@ -49,6 +51,8 @@ def stricter(step: Step, search: Search, faults: Sequence[Problem]) -> Search:
         options["no_repeat_ngram_size"] = 3
     if "empty" in kinds and not settings.controls.min_words:
         options["min_words"] = min(3, settings.controls.max_words or 3)
+    if invented_names:
+        options["forbid"] = tuple(dict.fromkeys([*settings.controls.forbid, *invented_names]))
     if "wrong_language" in kinds and foreign_letters(step.route.target):
         options["keep_language"] = True
     if step.model.follows_instructions:  # it is told what was wrong, which costs no wider search

@@ -70,7 +70,7 @@ class _Job:
         _, self._source_lang, self._lang = step.route
         self._count = step.model.settings(search).nbest
         self._characters = LostCharacters(self._text, step)
-        self._verifier = Verifier(self._text, self._source_lang, self._lang, constraints.given_text)
+        self._verifier = Verifier(self._text, step, constraints.given_text)
         self._sound: list[Draft] = []
         self._faulty: list[Draft] = []  # the best of each search
 
@@ -111,7 +111,9 @@ class _Job:
         self._faulty.append(drafts[0])
         if drafts[0].faults[0].kind == "refused":
             return None
-        search = repairing.stricter(self._step, self.prompt.search, drafts[0].faults)
+        search = repairing.stricter(
+            self._step, self.prompt.search, drafts[0].faults, self._verifier.invented_names
+        )
         if outputs[0].is_cut and {"max_words", "min_len"} <= self._step.model.supports:
             kinds = {fault.kind for fault in drafts[0].faults}
             if kinds & {"cut", "controls"} and "loop" not in kinds:

@@ -110,7 +110,7 @@ class _Job:
         )
         self._text = text = self._plain.text
         self._characters = LostCharacters(text, step)
-        self._verifier = Verifier(text, self._source_lang, self._lang, constraints.given_text)
+        self._verifier = Verifier(text, step, constraints.given_text)
         self._inventions = InventionCheck(text, step, has_invented)
         self._stand_ins: dict[str, str] = {}
         self._drafts: list[Draft] = []
@@ -167,7 +167,9 @@ class _Job:
             self._stand_ins = stand_ins([*self._stand_ins, *dropped], self._text)
         for part, name in self._stand_ins.items():
             text = text.replace(part, name)
-        search = repairing.stricter(self._step, self.prompt.search, best.faults)
+        search = repairing.stricter(
+            self._step, self.prompt.search, best.faults, self._verifier.invented_names
+        )
         return Prompt(text, search, self.prompt.terms)
 
     def halves(self) -> list["_Job"]:

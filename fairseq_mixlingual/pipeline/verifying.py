@@ -2,7 +2,9 @@
 
 import re
 
+from fairseq_mixlingual.pipeline.invented_names import SourceNames
 from fairseq_mixlingual.pipeline.summary import Problem
+from fairseq_mixlingual.pipeline.text_model import Step
 from fairseq_mixlingual.text.identification import other_language
 from fairseq_mixlingual.text.languages import base_language, english_name
 from fairseq_mixlingual.text.numbers import SourceNumbers
@@ -19,15 +21,23 @@ _STUTTER = re.compile(r"(\S{1,12}?)\1{7,}")
 class Verifier:
     """For the outputs of one source."""
 
-    def __init__(self, source: str, source_lang: str, lang: str, given_text: str = "") -> None:
+    def __init__(self, source: str, step: Step, given_text: str = "") -> None:
         """`given_text` is what the user has told the output to say."""
-        self._source, self._source_lang, self._lang = source, source_lang, lang
-        self._numbers = SourceNumbers(f"{source}\n{given_text}", source_lang)
+        self._source, (_, self._source_lang, self._lang) = source, step.route
+        self._numbers = SourceNumbers(f"{source}\n{given_text}", self._source_lang)
+        self._names = SourceNames(f"{source}\n{given_text}", step)
+        self.invented_names: list[str] = []  # of all the outputs so far
 
     def faults(self, output: str) -> tuple[Problem, ...]:
         if not any(map(str.isalnum, output)):
             return (EMPTY,)
-        checks = self._lost_character, self._wrong_language, self._loop, self._invented_number
+        checks = (
+            self._lost_character,
+            self._wrong_language,
+            self._loop,
+            self._invented_number,
+            self._invented_name,
+        )
         return tuple(filter(None, (check(output) for check in checks)))
 
     def _lost_character(self, output: str) -> Problem | None:
@@ -74,6 +84,14 @@ class Verifier:
             return None
         return Problem(
             "invented_number", f"the model wrote {invented[0][:40]!r}, a number that the text lacks"
+        )
+
+    def _invented_name(self, output: str) -> Problem | None:
+        if not (invented := self._names.lacks(output)):
+            return None
+        self.invented_names += invented
+        return Problem(
+            "invented_name", f"the model wrote {invented[0][:40]!r}, a name that the text lacks"
         )
 
 

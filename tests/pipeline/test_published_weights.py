@@ -8,6 +8,10 @@ from commands import mixlingual
 from public_models import large, needs
 
 from fairseq_mixlingual import Summarizer
+from fairseq_mixlingual.pipeline.invented_names import SourceNames
+from fairseq_mixlingual.pipeline.opening import open_model
+from fairseq_mixlingual.pipeline.text_model import Step
+from fairseq_mixlingual.vocabulary.framing import Route
 
 pytestmark = pytest.mark.slow
 
@@ -53,6 +57,13 @@ def test_no_sentence_is_lost_and_capitals_change_nothing(lang):
     assert translated(" ".join(sentences), lang) == one_by_one
     assert translated(" ".join(sentences).upper(), lang).lower() == one_by_one.lower()
     assert translated(" 👍 ".join(sentences), lang).replace("👍 ", "") == one_by_one
+
+
+def test_a_real_tokenizer_tells_a_name_from_a_german_noun_that_english_has_too():
+    needs(T5)
+    names = SourceNames(ARTICLE, Step(open_model(T5, "cpu"), Route("cls", "en", "de")))
+    summary = "Das Team von Toyota und ein Manager wollen die Software für Clinton reparieren."
+    assert names.lacks(summary) == ["Toyota", "Clinton"]
 
 
 def test_tokenized_text_is_translated_as_prose_is():
