@@ -136,3 +136,14 @@ def test_a_run_passes_to_the_other_fairseq_and_back(data_bin, tmp_path):
         torch.load(tmp_path / run / "checkpoint_last.pt") for run in ("whole", "shared")
     )
     torch.testing.assert_close(whole["model"], shared["model"], atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(("positions", "level"), [(12, "WARNING"), (32, "INFO")])
+def test_truncation_is_always_counted_and_is_a_warning_if_common(
+    data_bin, tmp_path, positions, level
+):
+    flags = ["--objectives", "cls", "-s", "en", "-t", "zh", "--disable-validation"]
+    result = train(data_bin, tmp_path, *flags, "--max-source-positions", positions)
+
+    (line,) = (line for line in result.out.splitlines() if "sources are truncated" in line)
+    assert f"| {level} |" in line

@@ -9,6 +9,7 @@ import sys
 import pytest
 import torch
 import torch.nn.functional as F
+from commands import USER_DIR
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -154,3 +155,16 @@ raise SystemExit(pytest.main(["-q", "-m", "not slow", {__file__!r}]))"""
     environment = {name: value for name, value in os.environ.items() if "PYTEST" not in name}
     done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True)
     assert done.returncode == 0 and b" passed" in done.stdout, done.stdout
+
+
+@pytest.mark.slow
+def test_a_parallel_build_gives_each_library_its_own_instructions(tmp_path):
+    def built(name, *flags):
+        command = [sys.executable, "setup.py", "--quiet", "build_ext", *flags]
+        command += ["--build-lib", tmp_path / name, "--build-temp", tmp_path / "objects"]
+        subprocess.run(command, cwd=USER_DIR.parent, check=True, capture_output=True)
+        return {path.name: path.read_bytes() for path in (tmp_path / name).rglob("*.so")}
+
+    in_turn = built("in turn")
+    assert len(set(in_turn.values())) == 3
+    assert built("parallel", "--parallel", "3") == in_turn

@@ -19,6 +19,8 @@ from fairseq_mixlingual.vocabulary.framing import Framing, Route
 
 logger = logging.getLogger(__name__)
 
+FEW_TRUNCATED = 0.05  # of the texts; `train` itself sets its limits so that a few do not fit
+
 
 class Loader:
     def __init__(
@@ -120,7 +122,8 @@ class Loader:
             counts = stream.count_truncated()
             for side, count, room in zip(("sources", "targets"), counts, stream.room, strict=True):
                 if count:
-                    logger.warning(
+                    logger.log(
+                        logging.WARNING if count > FEW_TRUNCATED * len(stream) else logging.INFO,
                         f"{split}: {stream}: {count:,} of {len(stream):,} {side} are truncated "
-                        f"to their first {room} tokens"
+                        f"to their first {room} tokens",
                     )
