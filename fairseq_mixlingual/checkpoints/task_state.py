@@ -48,6 +48,7 @@ class StoredTask(msgspec.Struct):
     origin: Origin
     command: list[str]
     pivot: str | None = None
+    translates_every_word: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,7 @@ class TaskState:
     origin: Mapping[str, str] = field(default_factory=dict)  # its name, revision and licence
     command: Sequence[str] = ()  # the words of the command that trained it
     pivot: str | None = None  # the language to summarize in, if translating too beat one step
+    translates_every_word: bool = False  # whether its summaries kept none in the articles' script
 
     def model_type(self, arch: str = "mixlingual") -> str:
         """That of its family."""
@@ -89,6 +91,7 @@ class TaskState:
             "origin": without_folders(self.origin),
             "command": without_folders(list(self.command)),
             "pivot": self.pivot,
+            "translates_every_word": self.translates_every_word,
         }
 
     @classmethod
@@ -112,6 +115,7 @@ class TaskState:
             msgspec.to_builtins(checked.origin),
             checked.command,
             checked.pivot,
+            checked.translates_every_word,
         )
 
 

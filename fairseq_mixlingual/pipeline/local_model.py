@@ -43,6 +43,8 @@ class LocalModel(TextModel):
         )
         self._vocabulary, self._path = task.vocabulary, Path(name).expanduser()
         self.pivot = task.pivot
+        can_repair = "keep_language" in engine.supports  # an export could only drop the sentence
+        self.translates_every_word = task.translates_every_word and can_repair
         is_our_export = self._path.is_dir() and read_transformers_record(self._path) is not None
         self.is_published = bool(task.origin) and not task.command and not is_our_export
         self._encode = lru_cache(256)(self._vocabulary.encode)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import regex
 
 from fairseq_mixlingual.text.layout import BULLET
-from fairseq_mixlingual.text.words import is_unspaced
+from fairseq_mixlingual.text.words import UNSPACED, is_unspaced
 
 # One emoji with its modifiers, a flag or a keycap. Signs such as © count only in their emoji form.
 _EMOJI = (
@@ -17,8 +17,14 @@ _EMOJI = (
     r"(?:[\ufe0f\p{Emoji_Modifier}\U000e0020-\U000e007f]|\u200d\p{Extended_Pictographic})*)"
 )
 _EMOJI_RUN = regex.compile(rf" ?{_EMOJI}(?: ?{_EMOJI})*")
-_VERBATIM = re.compile(
-    r"\{+[^{}\s]*\}+|\b(?:https?://|www\.)\S*[\w/]|\b[\w.+-]{1,64}@[\w-]+\.[\w.-]*\w"
+# In a script without spaces, the text runs on into a link or an address, and out of it.
+_LETTER = rf"[\w--[{UNSPACED}]]"
+_IN_LINK = rf"(?:[\S--[{UNSPACED}\u3000-\u303f\uff00-\uffef]]|(?<=[/=])[{UNSPACED}]+)"
+_VERBATIM = regex.compile(
+    r"\{+[^{}\s]*\}+"
+    rf"|(?<!{_LETTER})(?:https?://|www\.){_IN_LINK}+(?<=[\w/])"
+    rf"|(?={_LETTER})(?<!{_LETTER})[{_LETTER}.+\-]{{1,64}}@[{_LETTER}\-]+\.[{_LETTER}.\-]*{_LETTER}",
+    regex.V1,
 )
 _CLITIC = r"(?:['’](?:s|re|ve|ll|d|m)|n['’]t)(?!['’\w])"
 _TOKENIZED = re.compile(rf" [,.](?!\S)|(?<=\w) {_CLITIC}")
@@ -95,5 +101,5 @@ def _capitalized(text: str) -> str:
 
 
 def _outside_verbatim(change: Callable[[str], str], text: str) -> str:
-    parts = re.split(f"({_VERBATIM.pattern})", text)
+    parts = regex.split(f"({_VERBATIM.pattern})", text, flags=regex.V1)
     return "".join(part if number % 2 else change(part) for number, part in enumerate(parts))

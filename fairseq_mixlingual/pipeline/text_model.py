@@ -60,6 +60,7 @@ class TextModel(ABC):
     is_published: bool = False  # whether others trained it, on ordinary prose
     follows_instructions: bool = False  # whether it is asked in words, as a chat model is
     pivot: str | None = None  # the language to summarize in, where it does better in two steps
+    translates_every_word: bool = False  # whether a word in the source's script counts as a fault
     instruction: str | None = None  # the user's own, for the objectives of `instructed`
     instructed: Collection[str] = ()
 

@@ -5,6 +5,7 @@ import re
 from fairseq_mixlingual.pipeline.invented_names import SourceNames
 from fairseq_mixlingual.pipeline.summary import Problem
 from fairseq_mixlingual.pipeline.text_model import Step
+from fairseq_mixlingual.pipeline.untranslated import untranslated_words
 from fairseq_mixlingual.text.identification import other_language
 from fairseq_mixlingual.text.languages import base_language, english_name
 from fairseq_mixlingual.text.numbers import SourceNumbers
@@ -26,6 +27,7 @@ class Verifier:
         self._source, (_, self._source_lang, self._lang) = source, step.route
         self._numbers = SourceNumbers(f"{source}\n{given_text}", self._source_lang)
         self._names = SourceNames(f"{source}\n{given_text}", step)
+        self._given_text, self._translates_all = given_text, step.model.translates_every_word
         self.invented_names: list[str] = []  # of all the outputs so far
 
     def faults(self, output: str) -> tuple[Problem, ...]:
@@ -34,6 +36,7 @@ class Verifier:
         checks = (
             self._lost_character,
             self._wrong_language,
+            self._untranslated_word,
             self._loop,
             self._invented_number,
             self._invented_name,
@@ -62,6 +65,15 @@ class Verifier:
             "wrong_language",
             f"the model wrote {english_name(found)}, not {english_name(self._lang)}",
         )
+
+    def _untranslated_word(self, output: str) -> Problem | None:
+        if not self._translates_all:
+            return None
+        for word in untranslated_words(output, self._source_lang, self._lang):
+            if word not in self._given_text:
+                language = english_name(self._source_lang)
+                return Problem("wrong_language", f"the model left {word[:40]!r} in {language}")
+        return None
 
     def _loop(self, output: str) -> Problem | None:
         if (repeated := find_loop(output, self._lang)) is None:

@@ -253,4 +253,6 @@ class ConstraintChecker:
         """What may stand in another script."""
         constraints = self.constraints
         prefix = [constraints.prefix] if constraints.prefix else []
-        return [*prefix, *self.terms, *map(constraints.spell, self.own.names)]
+        # Straight after a sign, as in "#Person1#" or "(Oslo)", a name has other pieces.
+        names = [form for name in self.own.names for form in (name, f"({name}")]
+        return [*prefix, *self.terms, *map(constraints.spell, names)]

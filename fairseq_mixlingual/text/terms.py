@@ -34,6 +34,7 @@ def runs_together(text: str, term: str) -> bool:
 
 
 def names_in(text: str) -> list[str]:
-    """The words with a capital that the text never has in lower case."""
+    """The words with a capital, but for those that may have it only to open a sentence."""
     words = dict.fromkeys(regex.findall(r"[\p{Cased}\pM]+", text))
-    return [word for word in words if word.lower() not in words]
+    inside = set(regex.findall(r"(?<=[\p{Ll},] |[#@])\p{Lu}[\p{Cased}\pM]*", text))
+    return [word for word in words if word in inside or word.lower() not in words]

@@ -15,9 +15,10 @@ from fairseq_mixlingual.pipeline.job import summarize_all
 from fairseq_mixlingual.pipeline.local_model import LocalModel
 from fairseq_mixlingual.pipeline.pipeline import Pipeline
 from fairseq_mixlingual.pipeline.request import Request
+from fairseq_mixlingual.pipeline.untranslated import translates_every_word
 from fairseq_mixlingual.preparation.manifest import Manifest
 from fairseq_mixlingual.text.languages import english_name
-from fairseq_mixlingual.training.corpora import route_of, spread_rows
+from fairseq_mixlingual.training.corpora import SAMPLE, route_of, spread_rows
 from fairseq_mixlingual.training.run_folder import RunFolder
 from fairseq_mixlingual.training.untuned import mean_rouge1
 from fairseq_mixlingual.vocabulary.framing import Route
@@ -52,11 +53,19 @@ def best_way(
     resolve = opened(best).task.vocabulary.resolve_language
     main = Route(route.objective, resolve(route.source), resolve(route.target))
 
+    sources = manifest.entries[0].sources
+    summaries = [row[1] for row in spread_rows(sources.get("train", sources["valid"]), SAMPLE)]
+    translates_all = translates_every_word(summaries, route.source, route.target)
+
     def model_of(way: Way) -> Checkpoint:
         found = Checkpoint(way.path, opened(way.path).state)
         settings = {**found.task.search, **search}
         found.task = replace(
-            found.task, routes=[main, *way.steps], search=settings, pivot=way.pivot
+            found.task,
+            routes=[main, *way.steps],
+            search=settings,
+            pivot=way.pivot,
+            translates_every_word=translates_all,
         )
         return found
 
@@ -67,9 +76,7 @@ def best_way(
     if len(ways) == 1:
         return model_of(ways[0])
 
-    articles, references = zip(
-        *spread_rows(manifest.entries[0].sources["valid"], CHOOSING_ROWS), strict=True
-    )
+    articles, references = zip(*spread_rows(sources["valid"], CHOOSING_ROWS), strict=True)
 
     def rouge1(way: Way) -> float:
         score = 0.0

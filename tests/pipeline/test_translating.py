@@ -3,6 +3,8 @@
 import pytest
 from scripted import scripted
 
+from fairseq_mixlingual.pipeline.sentence_forms import verbatim_parts
+
 FRENCH = {
     "The pool is shut.": "La piscine est fermée.",
     "It opens in June.": "Elle ouvre en juin.",
@@ -111,3 +113,20 @@ def test_a_sign_or_placeholder_that_the_model_drops_travels_as_a_name():
         translated("Dear {guest}, x ≤ y holds.", table, "{}≤").text
         == "Cher {guest}, x ≤ y est vrai."
     )
+
+
+@pytest.mark.parametrize(
+    ("sentence", "parts"),
+    [
+        ("请写信给anna@example.org获取详情。", ["anna@example.org"]),
+        ("详情见https://example.org/a?b=1或来电，谢谢。", ["https://example.org/a?b=1"]),
+        ("详情见www.example.org，谢谢。", ["www.example.org"]),
+        ("见 https://example.org/wiki/北京。", ["https://example.org/wiki/北京"]),
+        (
+            "See https://example.org/Köln, or ask jörg@example.org.",
+            ["https://example.org/Köln", "jörg@example.org"],
+        ),
+    ],
+)
+def test_a_link_or_an_address_ends_where_text_without_spaces_goes_on(sentence, parts):
+    assert verbatim_parts(sentence) == parts

@@ -13,12 +13,15 @@ import torch
 from commands import mixlingual
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from public_models import needs
 
 from fairseq_mixlingual import InputError, Summarizer
 from fairseq_mixlingual.engines.generator import Generator
+from fairseq_mixlingual.importing.opening import open_vocabulary
 from fairseq_mixlingual.pipeline.glossary import Glossary
 from fairseq_mixlingual.search.consensus import by_consensus
-from fairseq_mixlingual.search.hypotheses import Candidate
+from fairseq_mixlingual.search.constraints import ConstraintChecker, Constraints
+from fairseq_mixlingual.search.hypotheses import Candidate, SourceConstraints
 from fairseq_mixlingual.search.sampling import drawn
 from fairseq_mixlingual.search.settings import SearchSettings
 from fairseq_mixlingual.text.terms import has_term
@@ -337,3 +340,15 @@ def test_with_a_translator_the_controls_hold_for_the_translation(pretrained, art
     for first in (False, True):
         route = {"source_lang": "en", "translator": model, "translate_first": first}
         check(model.candidates(articles[:2], "zh", **route, **asked, raw=True), asked, "zh")
+
+
+@pytest.mark.slow
+def test_keep_language_allows_a_name_in_the_pieces_that_it_has_after_a_sign():
+    needs("google-t5/t5-small")
+    vocabulary = open_vocabulary("google-t5/t5-small")
+    settings = SearchSettings().changed(keep_language=True)
+    constraints = Constraints(settings, vocabulary, "ru", None)
+    allowed = ConstraintChecker(constraints, SourceConstraints((), ["Person"])).allowed_pieces()
+
+    assert allowed[vocabulary.encode("#Person1# Person", "ru")].all()
+    assert not allowed[vocabulary.encode("burger", "ru")].all()

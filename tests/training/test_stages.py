@@ -103,6 +103,21 @@ def test_a_removed_leak_is_not_listed_as_a_trained_article(corpus, pretrained, t
     assert among(keys, listed).tolist() == [False, False, True]
 
 
+def test_a_model_remembers_that_its_summaries_had_no_english_word_and_keeps_its_pieces(
+    pretrained, tmp_path
+):
+    rows = [
+        f"Shop {n} of {n * 7} opened {n * 13} days ago.\t第{n}家店开业了。\n" for n in range(60)
+    ]
+    (table := tmp_path / "pairs.tsv").write_text("text\tsummary\n" + "".join(rows))
+    flags = ["--fields", "text,summary", "-s", "en", "-t", "zh", "--from", pretrained]
+    mixlingual("train", table, tmp_path / "run", *flags, "--", "--max-update", 1, check=False)
+
+    before, after = (Checkpoint(path).task for path in (pretrained, tmp_path / "run/model.pt"))
+    assert after.translates_every_word and not before.translates_every_word
+    assert set(before.shortlists["zh"]) <= set(after.shortlists["zh"])
+
+
 @pytest.mark.parametrize(("gigabytes", "expected"), [(0, "16"), (80, "128")])
 def test_without_pairs_a_gpu_gets_large_batches(
     corpus, pretrained, tmp_path, monkeypatch, gigabytes, expected

@@ -2,6 +2,8 @@
 
 from dataclasses import asdict, replace
 
+import numpy as np
+
 from fairseq_mixlingual.checkpoints.checkpoint import Checkpoint
 from fairseq_mixlingual.checkpoints.task_state import TaskState
 from fairseq_mixlingual.errors import InputError
@@ -11,7 +13,14 @@ from fairseq_mixlingual.models.shape import Shape
 def inherit(state: TaskState, start: TaskState) -> TaskState:
     """A public model stays what it was, but its summaries take the length of the new data."""
     search = {k: v for k, v in start.search.items() if k not in ("min_len", "max_len")}
-    return replace(state, search=search, network=start.network, origin=start.origin)
+    # A few pairs do not show all the pieces that the model has learnt to write a language in.
+    shortlists = {
+        lang: np.union1d(ids, start.shortlists.get(lang, ids))
+        for lang, ids in state.shortlists.items()
+    }
+    return replace(
+        state, search=search, shortlists=shortlists, network=start.network, origin=start.origin
+    )
 
 
 def check_start(checkpoint: Checkpoint, task: TaskState, shape: Shape, resuming: bool) -> None:
