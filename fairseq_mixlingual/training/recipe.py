@@ -31,6 +31,7 @@ PRETRAINING_SHARES = 0.15, 0.85  # the least of --minutes that pre-training take
 LARGE_BATCH_PAIRS = 20_000
 FEWEST_VALID = 200  # examples; a short run has no time to validate on thousands
 SAVE_MINUTES = 10  # of pre-training
+RATE_AFTER_PRETRAINING = 2e-3  # in relative steps; more undoes what a longer first stage has taught
 SEARCH = {"beam": 4, "no_repeat_ngram_size": 3}
 
 Word = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*\Z")]  # of a command line
@@ -95,7 +96,7 @@ class Planner:
         targets = [summary for _, summary in corpora.sample]
         blocked = blocked_ngram_size(targets, self.route.target, self.vocabulary)
         return Recipe(
-            self._finetuning(minutes, is_pretrained=bool(before)),
+            self._finetuning(minutes, before),
             None if self.start else self._vocab_size(corpora.pairs or texts),
             self.lengths.target,
             self.parameters,
@@ -139,7 +140,8 @@ class Planner:
         options["disable-validation"] = True
         return self._as_flags(options)
 
-    def _finetuning(self, minutes: float, is_pretrained: bool) -> list[str]:
+    def _finetuning(self, minutes: float, pretraining_minutes: float) -> list[str]:
+        is_pretrained = bool(pretraining_minutes)
         route, pairs, on_gpu = self.route, self.corpora.pairs, bool(self.machine.gpu_bytes)
         weights = mixtures.for_finetuning(self.further, route, self.family, pairs, is_pretrained)
         is_alone = len(weights) == 1
@@ -169,6 +171,8 @@ class Planner:
             "best-checkpoint-metric": "rouge1",
             "maximize-best-checkpoint-metric": True,
         }
+        if options.get("relative-steps") and pretraining_minutes > minutes:
+            options["lr"] = RATE_AFTER_PRETRAINING
         if is_pretrained and any(each.name == PAIRED_SUMMARIES for each in self.further):
             # Pre-training has had the other translations.
             options["corpora"] = self._names(set(route[1:]), only_paired=True)

@@ -292,11 +292,18 @@ def test_a_short_time_gets_a_warning_and_costs_no_input_length(table, public, tm
 
 def test_a_large_t5_takes_smaller_relative_steps(table, corpus, public, tmp_path, monkeypatch):
     parallel = [[corpus / f"synthetic.en-zh.train.{side}" for side in ("source", "target")]]
-    small = dry_run(table, tmp_path, start=public("t5"), parallel=parallel)
+    options = {"start": public("t5"), "parallel": parallel, "pretrain_minutes": 1}
+    small = dry_run(table, tmp_path, **options)
     monkeypatch.setattr("fairseq_mixlingual.training.recipe.LARGE_PARAMETERS", 1)
-    large = dry_run(table, tmp_path, start=public("t5"), parallel=parallel)
+    large = dry_run(table, tmp_path, **options)
     assert "--relative-steps" in small and "--relative-steps" in large
     assert (small["--lr"], large["--lr"]) == ("0.007", "0.002")
+
+
+def test_after_a_longer_pretraining_the_pairs_take_smaller_steps(table, corpus, public, tmp_path):
+    parallel = [[corpus / f"synthetic.en-zh.train.{side}" for side in ("source", "target")]]
+    options = {"start": public("t5"), "parallel": parallel, "pretrain_minutes": 60, "minutes": 10}
+    assert dry_run(table, tmp_path, **options)["--lr"] == "0.002"
 
 
 def test_with_time_to_spare_it_validates_early_and_stops_before_it_overfits(
