@@ -86,9 +86,9 @@ class RefillingSearch:
             int(USED_SHARE * memory.free_bytes(self._device)),
             most_tokens * per_token + batch_size * per_text,
         )
-        parts = 1
-        if self._refills:
-            parts, budget = GROUPS, min(budget, self._enough_bytes * batch_size // USUAL_BATCH)
+        if self._is_large_on_a_cpu:
+            budget = min(budget, self._enough_bytes * batch_size // USUAL_BATCH)
+        parts = GROUPS if self._refills else 1
         order = np.array([n for n in np.argsort(-sizes, kind="stable") if n not in found])
         costs = sizes * per_token + per_text
         due = deque(
@@ -117,12 +117,15 @@ class RefillingSearch:
     @property
     def _refills(self) -> bool:
         """On a GPU, a step's time is that of its launches, which more groups would multiply."""
-        is_worthwhile = self._device.type == "cpu" and self._parameters >= WORTH_REFILLING
-        return is_worthwhile and self._shares_steps
+        return self._is_large_on_a_cpu and self._shares_steps
+
+    @property
+    def _is_large_on_a_cpu(self) -> bool:
+        return self._device.type == "cpu" and self._parameters >= WORTH_REFILLING
 
     @property
     def _enough_bytes(self) -> int:
-        """For a batch of the usual size. One that stays full gains little speed from more."""
+        """For a batch of the usual size. A CPU gains little speed from more."""
         bytes_a_parameter = 1.25 if self._is_int8 else 2.25
         return max(LEAST_BYTES, int(bytes_a_parameter * self._parameters))
 

@@ -79,4 +79,5 @@ def round_to_int8(network: Any) -> None:
     for weight in network.parameters():
         if weight is not embedding.weight:
             weight.data = weight.data.float()
+    embedding.weight.data = embedding.weight.data.clone()  # or it keeps the whole file mapped
     embedding.register_forward_hook(lambda module, inputs, output: output.float())

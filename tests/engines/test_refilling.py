@@ -97,3 +97,14 @@ def test_a_jobs_limit_counts_and_its_cached_files_do_not(
     monkeypatch.setattr(memory, "CGROUPS", tmp_path)
     monkeypatch.setattr(memory, "OWN_CGROUPS", tmp_path / "own")
     assert memory.free_bytes(torch.device("cpu")) == 4000
+
+
+def test_a_cpus_batch_of_a_model_without_packed_layers_is_bounded_too(
+    finetuned, texts, starts, monkeypatch
+):
+    expected = Summarizer.load(finetuned, "cpu").summarize(texts, raw=True)
+    monkeypatch.setattr(refilling.RefillingSearch, "_shares_steps", False)
+    monkeypatch.setattr(refilling, "WORTH_REFILLING", 0)
+    monkeypatch.setattr(refilling, "LEAST_BYTES", 4_000_000)
+    assert Summarizer.load(finetuned, "cpu").summarize(texts, raw=True) == expected
+    assert starts[0] == sum(starts[1:]) == len(texts) and 1 < max(starts[1:]) < len(texts)
