@@ -6,11 +6,11 @@ import regex
 
 from fairseq_mixlingual.evidence.sources import SourceText
 from fairseq_mixlingual.evidence.tracing import shares_words
+from fairseq_mixlingual.text.frequencies import COMMON_WORD, word_frequencies
 from fairseq_mixlingual.text.languages import base_language
 from fairseq_mixlingual.text.scripts import fits_language
 
 STEM = 4  # letters; so "Scottish" may stand for "Scotland"
-COMMON = 5.0  # on the Zipf scale; so frequent a word is seldom a name
 _CAPITALIZE_NOUNS = ("de", "lb")
 NAME = regex.compile(r"(?<=[\w,] )\p{Lu}\p{Ll}{3,}")  # not at the start of a sentence or a quote
 
@@ -30,15 +30,11 @@ def foreign_names(sentence: str, lang: str, source: SourceText) -> list[str]:
 
 def _is_spelt_alike(name: str, lang: str, source_lang: str) -> bool:
     """Whether the source's language has the name too, unlike a translated name or a German noun."""
-    import wordfreq  # few texts need it, and it slows a start
-
-    languages = [base_language(each) for each in (source_lang, lang)]
-    if not all(
-        fits_language(name, each) and each in wordfreq.available_languages() for each in languages
-    ):
+    there, here = (word_frequencies(each) for each in (source_lang, lang))
+    if not (there and here and fits_language(name, source_lang) and fits_language(name, lang)):
         return False
-    there, here = (wordfreq.zipf_frequency(name, each) for each in languages)
-    return 0 < there < COMMON and there >= here
+    share = there.get(name.casefold(), 0.0)
+    return 0 < share < COMMON_WORD and share >= here.get(name.casefold(), 0.0)
 
 
 def plain_letters(text: str) -> str:

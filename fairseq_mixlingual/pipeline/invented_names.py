@@ -6,7 +6,7 @@ import regex
 
 from fairseq_mixlingual.evidence.names import STEM, plain_letters
 from fairseq_mixlingual.pipeline.text_model import Step
-from fairseq_mixlingual.text.frequencies import word_frequencies
+from fairseq_mixlingual.text.frequencies import COMMON_WORD, word_frequencies
 from fairseq_mixlingual.text.languages import base_language
 from fairseq_mixlingual.text.scripts import fits_language
 from fairseq_mixlingual.text.words import UNSPACED
@@ -15,7 +15,6 @@ from fairseq_mixlingual.text.words import UNSPACED
 _CAPITALIZED = regex.compile(rf"(?<=[\w,] |\w-|[{UNSPACED}，、])\p{{Lu}}\p{{Ll}}\p{{LC}}{{2,}}")
 _LONG_WORD = regex.compile(r"\b\p{LC}{4,}\b")
 HEADLINE = 0.75  # of a text's long words; with more capitals, they say nothing
-COMMON = 1e-4  # of all words; so frequent a name, such as "American", needs no source
 MORE_FREQUENT = 1.25  # in the source's language; "Vienna" is not, so it may translate "Wien"
 
 
@@ -48,9 +47,9 @@ class SourceNames:
             return False
         there = word_frequencies(self._source_lang).get(name.lower(), 0.0)
         if base_language(self._source_lang) == base_language(self._lang):
-            return 0 < there < COMMON
+            return 0 < there < COMMON_WORD
         here = word_frequencies(self._lang).get(name.lower(), 0.0)
-        return MORE_FREQUENT * here < there < COMMON
+        return MORE_FREQUENT * here < there < COMMON_WORD
 
 
 def _is_headline(text: str) -> bool:

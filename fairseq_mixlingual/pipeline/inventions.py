@@ -7,7 +7,7 @@ and it leaves out the names.
 from fairseq_mixlingual.evidence.names import NAME, STEM, plain_letters
 from fairseq_mixlingual.pipeline.summary import Problem
 from fairseq_mixlingual.pipeline.text_model import Step
-from fairseq_mixlingual.text.frequencies import word_frequencies
+from fairseq_mixlingual.text.frequencies import COMMON_WORD, word_frequencies
 from fairseq_mixlingual.text.scripts import fits_language
 
 INVENTED = Problem("unrelated", "the translator wrote about something else; name another")
@@ -15,7 +15,7 @@ FEWEST_WORDS = 5  # in fewer, one free choice of word makes a model seem unsure
 # Times the bound, once a model has invented, since a wider search finds surer inventions.
 STRICTER = 0.7
 FEWEST_NAMES = 2
-COMMON, AS_FREQUENT = 1e-4, 0.2  # a share of all words; and one language's share over the other's
+AS_FREQUENT = 0.2  # a word's share in one language over that in the other
 
 
 class InventionCheck:
@@ -52,4 +52,4 @@ class InventionCheck:
             return False
         there, here = word_frequencies(source_lang), word_frequencies(lang)
         share = there.get(name.lower(), 0.0)
-        return 0 < share < COMMON and here.get(name.lower(), 0.0) >= AS_FREQUENT * share
+        return 0 < share < COMMON_WORD and here.get(name.lower(), 0.0) >= AS_FREQUENT * share

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable
 from functools import cache
 from itertools import product
-from types import ModuleType
 
+from fairseq_mixlingual.text.frequencies import wordfreq
 from fairseq_mixlingual.text.languages import base_language
 from fairseq_mixlingual.text.words import is_unspaced
 from fairseq_mixlingual.vocabulary.vocabulary import GAP
@@ -22,7 +22,7 @@ def commonest_spelling(
     language = base_language(lang)
     if is_unspaced(lang) or word.count(GAP) > MOST_GAPS:
         return None
-    if language not in _wordfreq().available_languages():
+    if language not in wordfreq().available_languages():
         return None
     is_capitals = word.isupper() and len(word) > 2
 
@@ -49,7 +49,7 @@ def commonest_spelling(
 
 
 def _frequency(word: str, language: str) -> float:
-    return _wordfreq().word_frequency(word, language)
+    return wordfreq().word_frequency(word, language)
 
 
 def _frequency_as_compound(word: str, language: str) -> float:
@@ -66,13 +66,7 @@ def _frequency_as_compound(word: str, language: str) -> float:
 @cache
 def _alphabet(language: str) -> list[str]:
     """The letters outside ASCII that the language's common words have."""
-    counts = Counter("".join(_wordfreq().top_n_list(language, 20_000)))
+    counts = Counter("".join(wordfreq().top_n_list(language, 20_000)))
     return [
         each for each, n in counts.most_common() if n >= 3 and each.isalpha() and not each.isascii()
     ]
-
-
-def _wordfreq() -> ModuleType:
-    import wordfreq  # few texts need it, and it slows a start
-
-    return wordfreq
